@@ -1,0 +1,46 @@
+"""Array types, and the few array helpers that every layer needs."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a loop with numba: cached on disk, and free of the GIL so that threads scale."""
+    import numba
+
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    # With neither the install nor the home folder writable, it compiles on every run.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(_Function, compiled)
+
+
+def log(probabilities: Floats) -> Floats:
+    """The natural logarithm, where an impossible event is -inf and no cause for a warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+def normalise(weights: Floats) -> Floats:
+    """Scale each row to sum to 1. A row of zeros stays as it is."""
+    totals = weights.sum(axis=-1, keepdims=True)
+    return cast(Floats, weights / np.where(totals > 0, totals, 1))
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each of a run of segments begins, and where the last one ends.
+
+    >>> offsets_of(np.array([2, 0, 3]))
+    array([0, 2, 2, 5])
+    """
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
