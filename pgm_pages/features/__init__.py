@@ -1,0 +1,1 @@
+"""From text to numbers: words, counts, vocabularies, layout and headings. Nothing of chains."""
