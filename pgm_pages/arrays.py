@@ -25,6 +25,13 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, compiled)
 
 
+def inlined(function: _Function) -> _Function:
+    """Compile a helper into each kernel that calls it."""
+    import numba
+
+    return cast(_Function, numba.njit(function, forceinline=True, error_model="numpy"))
+
+
 def log(probabilities: Floats) -> Floats:
     """The natural logarithm, where an impossible event is -inf and no cause for a warning."""
     with np.errstate(divide="ignore"):
@@ -35,6 +42,12 @@ def normalise(weights: Floats) -> Floats:
     """Scale each row to sum to 1. A row of zeros stays as it is."""
     totals = weights.sum(axis=-1, keepdims=True)
     return cast(Floats, weights / np.where(totals > 0, totals, 1))
+
+
+def softmax(scores: Floats) -> Floats:
+    """Rows of log weights as probabilities. A row that is all -inf gives zeros."""
+    top = scores.max(axis=-1, keepdims=True)
+    return normalise(np.exp(scores - np.where(top > -np.inf, top, 0)))
 
 
 def offsets_of(lengths: Ints) -> Ints:

@@ -62,6 +62,23 @@ def tokenize(texts: Texts) -> Tokens:
     return Tokens(ids, offsets, [word if word.isascii() else fold(word) for word in words])
 
 
+def spans(text: str) -> list[tuple[int, int, str]]:
+    r"""Where each word stands in a text, for marking it: start, end and the folded word.
+
+    >>> spans("A har-\nbour")
+    [(0, 1, 'a'), (2, 11, 'harbour')]
+    """
+    codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    edges = np.flatnonzero(np.diff(_word_characters()[codes], prepend=False, append=False))
+    starts, ends = edges[::2], edges[1::2]
+    # The tokenizer decides which gaps between two runs of letters are inside a word.
+    gaps = [f"x{text[end:start]}x" for end, start in zip(ends, starts[1:], strict=False)]
+    breaks = np.diff(tokenize(gaps).offsets) == 2
+    starts = np.append(starts[:1], starts[1:][breaks])
+    ends = np.append(ends[:-1][breaks], ends[-1:])
+    return list(zip(starts.tolist(), ends.tolist(), tokenize([text]).lists()[0], strict=True))
+
+
 def utf8_buffers(texts: Texts) -> tuple[Ints, Ints]:
     """The bytes of all the texts, and the offsets that bound each. A missing text is empty."""
     array = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
