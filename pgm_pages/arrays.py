@@ -1,15 +1,20 @@
 """Array types, and the few array helpers that every layer needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pgm_pages.errors import SettingError
+
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+
+TOLERANCE = 1e-9
+"""How far from 1 the probabilities that a user types may sum."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -57,3 +62,29 @@ def offsets_of(lengths: Ints) -> Ints:
     array([0, 2, 2, 5])
     """
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def with_entries(distribution: Floats, entries: Mapping[int, float], what: str) -> Floats:
+    """A distribution with some probabilities set, and the rest rescaled to make room.
+
+    >>> with_entries(np.array([.5, .3, .2]), {0: 0}, "an example")
+    array([0. , 0.6, 0.4])
+    """
+    for value in entries.values():
+        if not (isinstance(value, int | float | np.number) and 0 <= value <= 1):
+            raise SettingError(f"{what}: a probability is from 0 to 1, not {value!r}")
+    rest = distribution.copy()
+    rest[list(entries)] = 0
+    room = 1 - sum(entries.values())
+    if room < -TOLERANCE or (room > TOLERANCE and not rest.any()):
+        raise SettingError(f"{what} would sum to {1 - room:g}, with nothing else to rescale")
+    changed = normalise(rest) * (room if room > TOLERANCE else 0)
+    changed[list(entries)] = list(entries.values())
+    return changed
+
+
+def draw(distributions: Floats, random: np.random.Generator) -> Ints:
+    """One outcome from each row."""
+    cumulative = distributions.cumsum(axis=1)
+    points = random.random(len(distributions)) * cumulative[:, -1]
+    return np.asarray((cumulative <= points[:, None]).sum(axis=1))

@@ -1,0 +1,240 @@
+"""The compiled recursions: one forward pass for sums and maxima, and a pass back for each.
+
+Messages are kept as logarithms, each page's shifted so that its largest is 0. A sum is taken on
+the ordinary scale, which costs one `exp` per state rather than per edge. With structural zeros
+the only surviving path can lie below 1e-308, so a sum that comes out under `TINY` is taken again
+in logarithms. Nothing is ever floored.
+"""
+
+import numpy as np
+
+from pgm_pages.arrays import Floats, Ints, inlined, kernel
+from pgm_pages.inference.chain import BAND, Edges, Moves
+
+TINY = 1e-200
+
+
+@inlined
+def _plus(a: float, b: float, maximise: bool) -> float:
+    return (a if a > b else b) if maximise else a + b
+
+
+@inlined
+def _times(a: float, b: float, maximise: bool) -> float:
+    return a + b if maximise else a * b
+
+
+@inlined
+def _spread(vector: Floats, matrix: Edges, into: Floats, maximise: bool) -> None:
+    """into += vector @ matrix, in the sum-product or the max-sum semiring."""
+    offsets, sources, values = matrix
+    for band in range(len(offsets) - 1):
+        at = BAND * band
+        a, b, c, d = into[at], into[at + 1], into[at + 2], into[at + 3]
+        for entry in range(offsets[band], offsets[band + 1]):
+            mass, row = vector[sources[entry]], np.uint64(BAND) * entry
+            a = _plus(a, _times(mass, values[row], maximise), maximise)
+            b = _plus(b, _times(mass, values[row + np.uint64(1)], maximise), maximise)
+            c = _plus(c, _times(mass, values[row + np.uint64(2)], maximise), maximise)
+            d = _plus(d, _times(mass, values[row + np.uint64(3)], maximise), maximise)
+        into[at], into[at + 1], into[at + 2], into[at + 3] = a, b, c, d
+
+
+@inlined
+def _other_categories(vector: Floats, category: Ints, into: Floats, maximise: bool) -> None:
+    """For each state, the total over all other categories' states: those before plus those after.
+
+    Subtracting its own category from the grand total would lose the small terms.
+    """
+    zero = -np.inf if maximise else 0.0
+    last = len(vector) - 1
+    running = passed = zero
+    for state in range(last + 1):
+        if state and category[state] != category[state - 1]:
+            passed = running
+        into[state] = passed
+        running = _plus(running, vector[state], maximise)
+    running = passed = zero
+    for state in range(last, -1, -1):
+        if state < last and category[state] != category[state + 1]:
+            passed = running
+        into[state] = _plus(into[state], passed, maximise)
+        running = _plus(running, vector[state], maximise)
+
+
+@inlined
+def _log_arrival(
+    messages: Floats,
+    t: int,
+    edge: int,
+    target: int,
+    incoming: Edges,
+    category: Ints,
+    opening: Floats,
+) -> float:
+    """The log score of reaching `target` on page t along one edge, before the page's evidence."""
+    source = incoming.sources[edge]
+    score = messages[t - 1, source] + incoming.values[edge]
+    if len(opening) and category[source] != category[target]:
+        score += opening[t, category[target]]
+    return float(score)
+
+
+@inlined
+def _best_arrival(
+    messages: Floats, t: int, target: int, incoming: Edges, category: Ints, opening: Floats
+) -> tuple[float, int]:
+    best, source = -np.inf, 0
+    for edge in range(incoming.offsets[target], incoming.offsets[target + 1]):
+        score = _log_arrival(messages, t, edge, target, incoming, category, opening)
+        if score > best:
+            best, source = score, np.int64(incoming.sources[edge])  # type: ignore[assignment]
+    return best, source
+
+
+@kernel
+def _exact_arrival(
+    messages: Floats, t: int, target: int, incoming: Edges, category: Ints, opening: Floats
+) -> float:
+    best = _best_arrival(messages, t, target, incoming, category, opening)[0]
+    if best == -np.inf:
+        return best
+    total = 0.0
+    for edge in range(incoming.offsets[target], incoming.offsets[target + 1]):
+        total += np.exp(_log_arrival(messages, t, edge, target, incoming, category, opening) - best)
+    return float(best + np.log(total))
+
+
+@kernel
+def forward(
+    log_start: Floats,
+    moves: Moves,
+    incoming: Edges,
+    category: Ints,
+    column: Ints,
+    page: Floats,
+    opening: Floats,
+    offsets: Ints,
+    maximise: bool,
+    messages: Floats,
+    shifts: Floats,
+    beliefs: Floats,
+    arrivals: Floats,
+) -> int:
+    """alpha_t(j) = page_t(j) * sum_i alpha_t-1(i) A(i, j) step_t(i, j), or the max over i.
+
+    Fills `messages` and `shifts`, and for sums what `smooth` needs: `beliefs`, which is
+    exp(messages), and `arrivals`, the sums over i (under `TINY`, their negative logarithms).
+    Returns the first page that no path reaches, or -1.
+    """
+    states = len(log_start)
+    previous, leaving, arriving = np.empty(states), np.empty(states), np.zeros(states + BAND)
+    for document in range(len(offsets) - 1):
+        for t in range(offsets[document], offsets[document + 1]):
+            if t == offsets[document]:
+                for j in range(states):
+                    arriving[j] = log_start[j]
+            else:
+                arriving[:] = -np.inf if maximise else 0.0
+                if len(moves.floor):
+                    for i in range(states):
+                        leaving[i] = _times(previous[i], moves.floor[i], maximise)
+                    _other_categories(leaving, category, arriving, maximise)
+                _spread(previous, moves.across, arriving, maximise)
+                if len(opening):
+                    for j in range(states):
+                        step = opening[t, category[j]]
+                        arriving[j] = arriving[j] + step if maximise else arriving[j] * np.exp(step)
+                _spread(previous, moves.within, arriving, maximise)
+                if not maximise:
+                    for j in range(states):
+                        if arriving[j] >= TINY:
+                            arrivals[t, j] = arriving[j]
+                            arriving[j] = np.log(arriving[j])
+                        else:
+                            exact = _exact_arrival(messages, t, j, incoming, category, opening)
+                            arrivals[t, j] = arriving[j] = exact
+            top = -np.inf
+            for j in range(states):
+                arriving[j] += page[t, column[j]]
+                top = _plus(top, arriving[j], True)
+            if top == -np.inf:
+                return t
+            shifts[t] = top
+            for j in range(states):
+                messages[t, j] = previous[j] = arriving[j] - top
+            if not maximise:
+                for j in range(states):
+                    beliefs[t, j] = previous[j] = np.exp(previous[j])
+    return -1
+
+
+@kernel
+def smooth(
+    moves: Moves,
+    incoming: Edges,
+    category: Ints,
+    opening: Floats,
+    offsets: Ints,
+    messages: Floats,
+    arrivals: Floats,
+    beliefs: Floats,
+    transition_counts: Floats,
+    openings: Floats,
+) -> None:
+    """gamma_t-1(i) = sum_j gamma_t(j) P(X_t-1 = i | X_t = j, the pages before t).
+
+    Turns `beliefs` into posteriors in place, given those of each document's last page. Every
+    term is a probability, so no backward message has to be kept in range. Unless they are empty,
+    the expected transitions and openings are added up too.
+    """
+    states = len(category)
+    ratio, entering = np.empty(states), np.empty(states)
+    onward, exact = np.empty(states + BAND), np.empty(states)
+    tally = len(transition_counts) > 0
+    chances = np.exp(incoming.values) if tally else incoming.values
+    for document in range(len(offsets) - 1):
+        for t in range(offsets[document + 1] - 1, offsets[document], -1):
+            for j in range(states):
+                exact[j] = 0.0
+                ratio[j] = beliefs[t, j] / arrivals[t, j] if arrivals[t, j] > 0 else 0.0
+                entering[j] = ratio[j]
+                if len(opening):
+                    entering[j] *= np.exp(opening[t, category[j]])
+            for j in range(states):
+                if beliefs[t, j] == 0 or (arrivals[t, j] > 0 and not tally):
+                    continue
+                for edge in range(incoming.offsets[j], incoming.offsets[j + 1]):
+                    i = incoming.sources[edge]
+                    opens = category[i] != category[j]
+                    if arrivals[t, j] > 0:
+                        flow = (
+                            beliefs[t - 1, i] * chances[edge] * (entering[j] if opens else ratio[j])
+                        )
+                    else:
+                        score = _log_arrival(messages, t, edge, j, incoming, category, opening)
+                        flow = beliefs[t, j] * np.exp(score - arrivals[t, j])
+                        exact[i] += flow
+                    if tally:
+                        transition_counts[i, j] += flow
+                        openings[t, category[j]] += flow * opens
+            onward[:] = 0.0
+            if len(moves.floor):
+                _other_categories(entering, category, onward, False)
+                for i in range(states):
+                    onward[i] *= moves.floor[i]
+            _spread(entering, moves.across, onward, False)
+            _spread(ratio, moves.within, onward, False)
+            for i in range(states):
+                beliefs[t - 1, i] = beliefs[t - 1, i] * onward[i] + exact[i]
+
+
+@kernel
+def trace_back(
+    incoming: Edges, category: Ints, opening: Floats, offsets: Ints, messages: Floats, path: Ints
+) -> None:
+    """Complete `path` from each document's last state. Finding the T back-pointers that are
+    used is cheaper than storing all T x S."""
+    for document in range(len(offsets) - 1):
+        for t in range(offsets[document + 1] - 1, offsets[document], -1):
+            path[t - 1] = _best_arrival(messages, t, path[t], incoming, category, opening)[1]
