@@ -4,8 +4,8 @@ A page table is a DataFrame with one row per page: `document`, an integer `page`
 `counts` (word to count), and an optional `label`. Other columns are carried along.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -107,6 +107,16 @@ class Documents:
             self.numbers[pages],
         )
 
+    def excerpt(self, positions: range) -> "Documents":
+        """Some consecutive pages of the only document."""
+        pages = slice(positions.start, positions.stop)
+        offsets = np.array([0, len(positions)])
+        return Documents(self.table, self.rows[pages], offsets, self.names, self.numbers[pages])
+
+    def detached(self) -> "Documents":
+        """The same pages without the rest of the table, to send to another process."""
+        return replace(self, table=self.table.take(self.rows), rows=np.arange(len(self)))
+
     def batches(self, pages: int) -> Iterator["Documents"]:
         """Runs of whole documents, of about this many pages each."""
         batch = (self.offsets[:-1] + self.lengths // 2) // pages
@@ -140,6 +150,12 @@ class Documents:
             raise InputError(f"`{name}` has {len(values)} values for {len(self.table)} pages")
         series = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
         return series.take(self.rows)
+
+    def labels(self, y: Any = None) -> pd.Series:
+        """`y` or else the `label` column, in reading order; all missing if there is neither."""
+        if y is not None:
+            return self.aligned(y, "y")
+        return self.column("label") if "label" in self.table else pd.Series([None] * len(self))
 
     def measures(self, names: Sequence[str]) -> Floats:
         """Numeric columns as a pages x measures array, with NaN where a value is missing."""
@@ -210,6 +226,11 @@ def sorted_categories(categories: Iterable[Category]) -> list[Category]:
     return sorted(set(categories), key=lambda category: (isinstance(category, str), category))
 
 
+def names_index(names: Sequence[Hashable], name: str | None = None) -> pd.Index:
+    """Categories or states as an index, each keeping its type."""
+    return pd.Index(names, name=name, tupleize_cols=False)
+
+
 def encode_labels(labels: pd.Series) -> tuple[Ints, list[Category]]:
     """Each label's position among the sorted categories, or -1 where it is missing."""
     try:
@@ -220,6 +241,24 @@ def encode_labels(labels: pd.Series) -> tuple[Ints, list[Category]]:
         raise InputError(f"a label must be text or a number ({error})") from error
     position = {category: index for index, category in enumerate(categories)}
     return np.array([position.get(name, -1) for name in [*names, None]])[codes], categories
+
+
+def true_labels(labels: pd.Series, categories: Sequence[Category]) -> tuple[Ints, list[Category]]:
+    """Labels to score a model on: positions among its categories, followed by any that it lacks."""
+    codes, found = encode_labels(labels)
+    if not found:
+        raise InputError("no page has a `label` to score against")
+    position = category_positions(categories)
+    unseen = [name for name in found if position(name) is None]
+    position = category_positions([*categories, *unseen])
+    return np.array([*map(position, found), -1])[codes], [*categories, *unseen]
+
+
+def category_positions(categories: Sequence[Category]) -> Callable[[Any], int | None]:
+    """Look up a label. A file cannot always tell the label 1 from "1", so both are tried."""
+    exact = {name: index for index, name in enumerate(categories)}
+    spelled = {str(name): index for name, index in exact.items()}
+    return lambda label: exact.get(label, spelled.get(str(as_category(label))))
 
 
 def _as_table(pages: PageTable) -> pd.DataFrame:

@@ -43,7 +43,7 @@ _DAMAGE = (
     TypeError,
     ValueError,
 )
-_PARTS: dict[str, type] = {}
+_PARTS: dict[str, Any] = {}
 _Class = TypeVar("_Class", bound=type)
 
 

@@ -1,6 +1,7 @@
 """Bags of words: texts or ready-made counts as one sparse matrix."""
 
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,11 @@ from pgm_pages.errors import InputError
 from pgm_pages.features.tokens import Tokens, tokenize
 from pgm_pages.pages import Documents
 
-Matrix: TypeAlias = "sparse.csr_array[np.float64]"
+Matrix: TypeAlias = sparse.csr_array
 
 
-class Bags(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Bags:
     """The words of some texts, in order: occurrence i of `tokens` counts `weights[i]` times."""
 
     tokens: Tokens

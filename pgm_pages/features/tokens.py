@@ -58,7 +58,7 @@ def tokenize(texts: Texts) -> Tokens:
     """Split each text into folded words."""
     data, bounds = utf8_buffers(texts)
     ids, offsets, spellings = _scan(data, bounds, _ASCII_LETTER, _word_characters())
-    words = str(spellings, "utf-8").split()
+    words = spellings.tobytes().decode().split()
     return Tokens(ids, offsets, [word if word.isascii() else fold(word) for word in words])
 
 
@@ -149,7 +149,7 @@ def _scan(data: Ints, bounds: Ints, ascii_letter: Ints, is_word: Bools) -> tuple
     ids = np.empty(size // 2 + 1, np.int32)
     spellings = np.empty(size, np.uint8)
     offsets = np.zeros(len(bounds), np.int64)
-    table = np.zeros((1 << 10, 2), np.uint64)
+    table: Ints = np.zeros((1 << 10, 2), np.uint64)
     distinct = spelled = 0
 
     for text in range(len(bounds) - 1):
@@ -222,7 +222,7 @@ def _split(
         digest = _mixed(digest, letter) & (_ZERO - inside)
     hashes[found] = digest
     ends[found + _ONE] = written
-    return np.int64(found) + (digest != 0)
+    return int(np.int64(found) + (digest != 0))
 
 
 @kernel

@@ -46,16 +46,27 @@ class Vocabulary:
 
     @classmethod
     def learn(cls, bags: Bags, language: str | None, min_count: float = 1) -> "Vocabulary":
-        """Every term that occurs `min_count` times. A language drops its stop words and numbers."""
+        """Every term that occurs `min_count` times.
+
+        With a language, stop words, numbers and single letters are dropped.
+        """
+        return cls.from_totals(bags.tokens.words, bags.totals(), language, min_count)
+
+    @classmethod
+    def from_totals(
+        cls, spellings: list[str], totals: Floats, language: str | None, min_count: float
+    ) -> "Vocabulary":
         if language is not None and language not in Stemmer.algorithms():
             raise SettingError(
                 f"unknown language {language!r}: use None for no stemming, or one of "
                 f"{listing(Stemmer.algorithms(), 50)}"
             )
         stops = stop_words(language)
-        words = pd.Series(bags.totals(), pd.Index(bags.tokens.words, dtype="str"))
+        words = pd.Series(totals, pd.Index(spellings, dtype="str")).groupby(level=0).sum()
         if language is not None:
-            words = words[~(words.index.isin(stops) | words.index.str.isdigit())]
+            words = words[
+                ~(words.index.isin(stops) | words.index.str.isdigit() | (words.index.str.len() < 2))
+            ]
         words = words.sort_values(ascending=False, kind="stable")
         forms = pd.DataFrame({"word": words.index, "total": words.to_numpy()})
         terms = forms.groupby(pd.Index(_stems(words.index.tolist(), language), dtype="str")).agg(

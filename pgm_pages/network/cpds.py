@@ -13,7 +13,10 @@ Parents: TypeAlias = Mapping[Hashable, Sequence[Hashable]]
 
 
 def table(
-    node: Hashable, states: Sequence[Hashable], probabilities: Floats, parents: Parents | None = None
+    node: Hashable,
+    states: Sequence[Hashable],
+    probabilities: Floats,
+    parents: Parents | None = None,
 ) -> TabularCPD:
     """P(node | parents), from an array with an axis for each parent and then one for the node."""
     parents = parents or {}
