@@ -31,7 +31,8 @@ class WordCounts(NamedTuple):
         columns = vocabulary.columns(self.words)
         known = np.flatnonzero(columns >= 0)
         shape = len(self.words), len(vocabulary)
-        return sparse.csr_array(self.counts @ sparse.csr_array((np.ones(len(known)), (known, columns[known])), shape)
+        term_of_word = sparse.csr_array((np.ones(len(known)), (known, columns[known])), shape)
+        return sparse.csr_array(self.counts @ term_of_word)
 
 
 def count_terms(
