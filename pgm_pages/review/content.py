@@ -1,0 +1,20 @@
+"""What a reviewer gets to read of a page."""
+
+from pgm_pages.pages import Documents, as_category, is_missing
+
+
+def page_text(document: Documents, position: int) -> str:
+    """The page's text or, where it has only counts, its words from the commonest down."""
+    counts = document.counts[position].as_py()
+    if not counts:
+        return document.texts[position].as_py() or ""
+    counts.sort(key=lambda entry: -entry[1])
+    return "  ".join(word if n == 1 else f"{word}\u00a0×{n:g}" for word, n in counts if n)
+
+
+def printed_pages(document: Documents) -> list[str]:
+    """The number printed on each page, or ''."""
+    if "printed_page" not in document.table:
+        return [""] * len(document)
+    cells = document.column("printed_page")
+    return ["" if is_missing(cell) else str(as_category(cell)) for cell in cells]

@@ -1,0 +1,126 @@
+"""The review sheet: the least certain pages, with an empty `label` column to fill in."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import nsmallest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from pgm_pages.atomic import PathLike, refuse_overwriting, writing
+from pgm_pages.errors import InputError, OutputError, SettingError
+from pgm_pages.formats.tables import table_format, write_table
+from pgm_pages.pages import Category, Documents
+from pgm_pages.review import fingerprints
+from pgm_pages.review.content import page_text, printed_pages
+from pgm_pages.review.corrections import Corrections, Row, read_corrections
+
+if TYPE_CHECKING:
+    from pgm_pages.classifier import PageClassifier
+
+_WIDTHS = {
+    "document": 24,
+    "page": 8,
+    "printed_page": 15,
+    "label": 20,
+    "suggestion": 18,
+    "probability": 13,
+    "runner_up": 18,
+    "snippet": 90,
+    "fingerprint": 24,
+}
+_SNIPPET = 260
+
+
+def review_sheet(
+    model: "PageClassifier",
+    pages: pd.DataFrame | Iterable[pd.DataFrame],
+    rows: int = 50,
+    corrections: Corrections | None = None,
+    complete: bool = True,
+) -> pd.DataFrame:
+    """The `rows` least certain pages of a table, or of many tables read one at a time.
+
+    Earlier `corrections` are evidence, and are repeated at the end, so that the newest sheet is
+    the only one to keep.
+    """
+    if rows < 1:
+        raise SettingError(f"a review sheet needs at least one row, not {rows}")
+    earlier = corrections or Corrections()
+    tables = [pages] if isinstance(pages, pd.DataFrame) else pages
+    candidates = (
+        row for table in tables for row in _least_certain(model, table, rows, earlier, complete)
+    )
+    chosen = nsmallest(rows, candidates, key=lambda row: row["probability"])
+    sheet = pd.DataFrame([*chosen, *earlier.labelled], columns=list(_WIDTHS), dtype=object)
+    sheet["probability"] = sheet["probability"].astype(float).round(3)
+    return sheet if sheet["printed_page"].notna().any() else sheet.drop(columns="printed_page")
+
+
+def write_sheet(
+    sheet: pd.DataFrame,
+    path: PathLike,
+    categories: Sequence[Category],
+    inputs: Iterable[PathLike] = (),
+) -> None:
+    """Write a review sheet. In xlsx, `label` is highlighted and offers the categories."""
+    refuse_overwriting(path, inputs)
+    if _holds_labels(path):
+        raise OutputError(f"{path} has labels in it, and is not overwritten: choose another name")
+    if table_format(path) != "xlsx":
+        write_table(sheet, path)
+        return
+    from pgm_pages.review.workbook import dress
+
+    plain = io.BytesIO()
+    write_table(sheet, plain, "xlsx")
+    with writing(path) as draft, draft.open("wb") as stream:
+        dress(plain, _WIDTHS, categories).save(stream)
+
+
+def _least_certain(
+    model: "PageClassifier", table: pd.DataFrame, rows: int, earlier: Corrections, complete: bool
+) -> Iterator[Row]:
+    documents, categories = Documents.of(table), model.grammar_.categories
+    for index in range(len(documents.names)):
+        document = documents.select([index]).detached()
+        known = earlier.of(document, categories)
+        posterior = model.posterior(document.table, known, complete=complete)
+        confidence, labels = posterior.confidence.to_numpy(), posterior.path.tolist()
+        open_pages = np.flatnonzero(~np.isin(document.numbers, list(known)))
+        beliefs, printed = posterior.marginals.to_numpy(), printed_pages(document)
+        fingerprint = fingerprints.fingerprint(document)
+        for t in open_pages[np.argsort(confidence[open_pages], kind="stable")[:rows]].tolist():
+            ranked = (categories[k] for k in np.argsort(-beliefs[t]) if beliefs[t, k] > 0)
+            yield {
+                "document": fingerprints.name_of(document),
+                "page": int(document.numbers[t]),
+                "printed_page": printed[t] or None,
+                "suggestion": labels[t],
+                "probability": confidence[t],
+                "runner_up": next((name for name in ranked if name != labels[t]), None),
+                "snippet": _snippet(page_text(document, t)),
+                "fingerprint": fingerprint,
+            }
+
+
+def _snippet(text: str) -> str:
+    r"""The top of a page on one line.
+
+    >>> _snippet("THE  PREFACE.\n\nReader, ")
+    'THE PREFACE. / Reader,'
+    """
+    lines = (" ".join(line.split()) for line in text[: 8 * _SNIPPET].splitlines())
+    joined = " / ".join(filter(None, lines))
+    return joined if len(joined) <= _SNIPPET else f"{joined[:_SNIPPET]}…"
+
+
+def _holds_labels(path: PathLike) -> bool:
+    if not Path(path).is_file():
+        return False
+    try:
+        return len(read_corrections(path)) > 0
+    except InputError:
+        return False
