@@ -1,0 +1,221 @@
+"""The grammar as a state diagram, with a document's path on top."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pgm_pages.errors import InputError
+from pgm_pages.grammar import END, START, Grammar
+from pgm_pages.queries import Posterior
+from pgm_pages.views.diagrams import Edge, Node, arc_diagram, diagram
+from pgm_pages.views.lettering import chance, counted, distinct_names
+from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, colours, ink_on, tint
+from pgm_pages.views.picture import Picture, figure
+from pgm_pages.views.shapes import Sketch
+from pgm_pages.views.steps import Steps, Walk, walk_of
+
+if TYPE_CHECKING:
+    from pgm_pages.classifier import PageClassifier
+
+MAX_PLACED_NODES = 32
+MAX_PLACED_EDGES = 64
+"""Past these a diagram is a tangle, whether or not it fits."""
+MAX_LISTED_EDGES = 1500
+
+
+def grammar(
+    model: "PageClassifier | Grammar",
+    path: Posterior | Iterable[Hashable] | None = None,
+    collapse: bool | None = None,
+) -> Picture:
+    """A model's states and the steps between them, with probabilities and training counts.
+
+    Args:
+        model: A fitted model, or its `grammar_`.
+        path: A posterior, whose best path is drawn on top; or a state or category for each page.
+        collapse: Whether to draw one node per category. By default, only if the states don't fit.
+
+    In the SVG, the node that holds `grammar_.states[i]` has the classes `state` and `state-i`.
+    """
+    rules = model if isinstance(model, Grammar) else model.grammar_
+    walk = _walk(rules, path)
+    rejected = walk is not None and walk.states is None
+    if rejected and collapse is False:
+        raise InputError("no path through the states gives these labels: draw them collapsed")
+    has_states = len(rules.states) > len(rules.categories)
+    if has_states and not collapse and not rejected:
+        drawing = _Drawing(rules, walk, collapse=False)
+        if sketch := drawing.placed(drawing.worth_drawing):
+            return drawing.picture(sketch, drawing.worth_drawing)
+        if collapse is False:
+            return drawing.listed()
+    drawing = _Drawing(rules, walk, collapse=has_states)
+    for shown in drawing.ever_fewer():
+        if sketch := drawing.placed(shown):
+            return drawing.picture(sketch, shown)
+    return drawing.listed()
+
+
+def boundary_node(name: str) -> Node:
+    return Node(name, INK, INK, PAPER, round=True, attributes={"class": "boundary"})
+
+
+def _walk(rules: Grammar, path: Posterior | Iterable[Hashable] | None) -> Walk | None:
+    if isinstance(path, Posterior):
+        same = path.model.grammar.states == rules.states
+        return walk_of(rules, path.state_path if same else path.path)._replace(
+            complete=path.complete
+        )
+    return None if path is None else walk_of(rules, path)
+
+
+class _Drawing:
+    def __init__(self, rules: Grammar, walk: Walk | None, collapse: bool) -> None:
+        self.rules, self.walk, self.collapse = rules, walk, collapse
+        self.steps = steps = Steps.of(rules, collapse)
+        self.taken = np.zeros(steps.counts.shape, bool)
+        self.visits: dict[int, list[str]] = {}
+        if walk is not None:
+            firsts = np.searchsorted(rules.category, walk.categories)
+            route = steps.node[firsts if walk.states is None else walk.states]
+            self.taken = steps.taken(route, walk.complete)
+            self.visits = _page_ranges(route.tolist(), walk.pages)
+        self.worth_drawing = steps.attested() | self.taken
+        ends = [boundary_node("END")] if rules.has_end else []
+        self.nodes = [boundary_node("START"), *self._states(), *ends]
+
+    def ever_fewer(self) -> Iterator[np.ndarray]:
+        yield self.worth_drawing
+        number = min(int(self.worth_drawing.sum()) - 1, MAX_PLACED_EDGES)
+        for fewer in range(number, 2 * len(self.nodes), -4):
+            yield self.steps.commonest(self.worth_drawing, fewer) | self.taken
+
+    def placed(self, shown: np.ndarray) -> Sketch | None:
+        if len(self.nodes) > MAX_PLACED_NODES or shown.sum() > MAX_PLACED_EDGES:
+            return None
+        nodes, edges = list(self.nodes), self._edges(shown)
+        if not self._crowded(shown):
+            return diagram(nodes, edges)
+        # Graphviz would run the other arrows through the loops' labels.
+        for loop in (edge for edge in edges if edge.source == edge.target):
+            node = nodes[loop.source]
+            nodes[loop.source] = node._replace(details=(f"↻ {loop.label}", *node.details))
+        return diagram(nodes, [edge for edge in edges if edge.source != edge.target])
+
+    def _crowded(self, shown: np.ndarray) -> bool:
+        return bool(shown.sum() - shown.trace() > max(1.5 * len(self.nodes), 8))
+
+    def listed(self) -> Picture:
+        shown = self.steps.commonest(self.worth_drawing, MAX_LISTED_EDGES) | self.taken
+        return self.picture(arc_diagram(self.nodes, self._edges(shown)), shown)
+
+    def picture(self, sketch: Sketch, shown: np.ndarray) -> Picture:
+        states = counted(len(self.rules.states), "state")
+        categories = counted(len(self.rules.categories), "category", "categories")
+        joint = ", collapsed to" if self.collapse else " in"
+        source = _dot(self.nodes, self._edges(self.worth_drawing))
+        return figure(f"Grammar: {states}{joint} {categories}", sketch, self._note(shown), source)
+
+    def _note(self, shown: np.ndarray) -> str:
+        counts = " and, in brackets, its count in training" if self.steps.counts.any() else ""
+        notes = [f"Each step has its probability{counts}."]
+        possible = self.steps.probabilities > 0
+        if self._crowded(shown) and shown.trace():
+            notes.append("↻ is the step from a node to itself.")
+        if rare := int((self.worth_drawing & ~shown).sum()):
+            notes.append(f"Left out for room: the rarest {counted(rare, 'step')}.")
+        if unseen := int((possible & ~self.worth_drawing).sum()):
+            notes.append(f"Allowed but not drawn: {counted(unseen, 'step')} unseen in training.")
+        if self.walk is not None:
+            notes.append("The document's path is in bold, with its pages in the nodes.")
+            if (self.taken & ~possible).any():
+                notes.append("The grammar lacks the dashed steps.")
+            elif self.walk.states is None:
+                notes.append("No path through the separate states gives these labels.")
+        return " ".join(notes)
+
+    def _states(self) -> Iterator[Node]:
+        rules, palette = self.rules, colours(self.rules.categories)
+        names = rules.categories if self.collapse else rules.states
+        labels = distinct_names([START, END, *names])
+        for node in range(1, self.steps.end):
+            members = np.flatnonzero(self.steps.node == node)
+            category = rules.category[members[0]]
+            name = names[category if self.collapse else members[0]]
+            colour, runs = palette[rules.categories[category]], self.visits.get(node, [])
+            fill = colour if runs else tint(colour, 0.25 if self.walk is None else 0.1)
+            classes = ["state", f"category-{category}", *(f"state-{state}" for state in members)]
+            yield Node(
+                labels[name],
+                fill,
+                colour,
+                ink_on(fill),
+                details=(", ".join(runs[:2] + ["…"] * (len(runs) > 2)),) if runs else (),
+                tip=f"{name}: pages {', '.join(runs)}" if runs else str(name),
+                attributes={
+                    "id": f"state-{members[0]}",
+                    "class": " ".join(classes),
+                    "data-state": str(name),
+                    "data-category": str(rules.categories[category]),
+                },
+            )
+
+    def _edges(self, shown: np.ndarray) -> list[Edge]:
+        counts, edges = self.steps.counts, []
+        busiest = max((counts - np.diag(counts.diagonal())).max(), 1)
+        for source, target in np.argwhere(shown).tolist():
+            probability, count = self.steps.probabilities[source, target], counts[source, target]
+            label = chance(probability)
+            if counts.any():
+                label += f" ({count:,.0f})" if count >= 10 else f" ({round(count, 1):g})"
+            colour, ink, weight = MUTED, INK, 0.8 + 1.2 * probability
+            if self.taken[source, target]:
+                colour, weight = INK if probability else ALERT, 2.6
+            elif self.walk is not None:
+                colour, ink, weight = FAINT, MUTED, 1
+            ends = f"{self.nodes[source].label} → {self.nodes[target].label}"
+            edges.append(
+                Edge(
+                    source,
+                    target,
+                    label,
+                    colour,
+                    ink,
+                    weight,
+                    pull=1 + round(8 * min(count / busiest, 1)),
+                    dashed=not probability,
+                    tip=f"{ends}: {probability:.4g}",
+                    attributes={"class": "step taken" if self.taken[source, target] else "step"},
+                )
+            )
+        return edges
+
+
+def _page_ranges(nodes: list[int], pages: Sequence[object]) -> dict[int, list[str]]:
+    ranges: dict[int, list[str]] = {}
+    for node, run in groupby(zip(nodes, pages, strict=True), key=lambda visit: visit[0]):
+        first, *rest = (page for _, page in run)
+        ranges.setdefault(node, []).append(f"{first}–{rest[-1]}" if rest else f"{first}")
+    return ranges
+
+
+def _dot(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+    def quoted(*lines: str) -> str:
+        escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+        return '"' + "\\n".join(line.translate(escapes) for line in lines) + '"'
+
+    lines = [
+        "digraph grammar {",
+        '  node [shape=box, style="rounded,filled", fontname="DejaVu Sans", fontsize=12]',
+        '  edge [fontname="DejaVu Sans", fontsize=11]',
+    ]
+    for index, node in enumerate(nodes):
+        paint = f'color="{node.stroke}", fillcolor="{node.fill}", fontcolor="{node.ink}"'
+        lines.append(f"  {index} [label={quoted(node.label, *node.details)}, {paint}]")
+    for edge in edges:
+        style = "dashed" if edge.dashed else "solid"
+        paint = f'color="{edge.colour}", penwidth={edge.weight:.1f}, style={style}'
+        lines.append(f"  {edge.source} -> {edge.target} [label={quoted(edge.label)}, {paint}]")
+    return "\n".join([*lines, "}\n"])

@@ -1,0 +1,261 @@
+"""Page-by-category maps: a row for each category, in which a bar's height is a probability."""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pgm_pages.arrays import Floats, Ints
+from pgm_pages.known import Known
+from pgm_pages.pages import as_category, category_positions, is_missing
+from pgm_pages.queries import Posterior
+from pgm_pages.views.axes import ticks
+from pgm_pages.views.lettering import SMALL, chance, counted, distinct_names, shorten, text_width
+from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, WASH, colours
+from pgm_pages.views.picture import Picture, figure
+from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, dot, stack
+
+ROW = 17
+MAX_ROWS = 16
+PAGES_PER_BAND = 360
+MAX_BANDS = 8
+"""A longer document has several pages to a column, which shows their highest probability."""
+_VISIBLE = 0.02
+_ROOM_FOR_FIGURES = 56
+_WIDEST_PAGE = 84
+
+
+class _Panel(NamedTuple):
+    title: str
+    probabilities: Floats
+    """(pages, categories)."""
+    labels: Ints
+    known: np.ndarray
+    """The pages of which the user said something."""
+
+
+def posterior_map(posterior: Posterior, truth: Known = None) -> Picture:
+    """Each page's posterior from the page alone, above its posterior in context.
+
+    `truth` gives the true labels, to outline: a column name, a Series, a list or a dict by page.
+    """
+    cells = _true_labels(posterior, truth)
+    model = posterior.model.grammar.categories
+    position = category_positions(model)
+    named = {cell: model[at] if (at := position(cell)) is not None else cell for cell in cells}
+    categories = list(
+        dict.fromkeys([*model, *(name for name in named.values() if name is not None)])
+    )
+    true = np.array([-1 if cell is None else categories.index(named[cell]) for cell in cells])
+    alone = posterior.isolated
+    panels = [
+        _panel("Each page alone", posterior, alone, alone.idxmax(axis=1), categories),
+        _panel("In context", posterior, posterior.marginals, posterior.path, categories),
+    ]
+    note = "A bar's height is the probability of its category"
+    if labelled := int((true >= 0).sum()):
+        note += "; an outline is the true label, and a red mark a wrong one"
+        panels = [
+            panel._replace(
+                title=f"{panel.title}: {(panel.labels == true).sum()} of {labelled} right"
+            )
+            for panel in panels
+        ]
+    marks = [(true >= 0) & (panel.labels != true) for panel in panels]
+    chart = _Map(posterior.pages.to_numpy(), categories, colours(model), panels, true, marks)
+    return chart.picture(f"Posterior of {_name(posterior)}", note)
+
+
+def comparison(before: Posterior, after: Posterior) -> Picture:
+    """What new evidence, or an edit, did to a document's posterior."""
+    moved = before.compare(after)
+    categories = list(dict.fromkeys([*before.marginals.columns, *after.marginals.columns]))
+    panels = [
+        _panel(title, posterior, posterior.marginals, posterior.path, categories)
+        for title, posterior in (("Before", before), ("After", after))
+    ]
+    changed = panels[0].labels != panels[1].labels
+    pages, marks = before.pages.to_numpy(), [np.zeros_like(changed), changed]
+    chart = _Map(pages, categories, colours(categories), panels, np.full(len(pages), -1), marks)
+    title = f"{counted(len(moved), 'page')} moved, and {counted(changed.sum(), 'label')} changed"
+    note = (
+        "A bar's height is the probability of its category; a thin line shows where it stood "
+        "before, and a red mark is a changed label"
+    )
+    return chart.picture(f"{title}, in {_name(before)}", note, ghost=True)
+
+
+def _name(posterior: Posterior) -> str:
+    name = posterior.document.names[0]
+    return "the document" if name == "document" else shorten(name, 300)
+
+
+def _true_labels(posterior: Posterior, truth: Known) -> list[Hashable]:
+    document = posterior.document
+    cells: Sequence[object] | pd.Series
+    if truth is None or isinstance(truth, Mapping):
+        by_position = {document.position(page): label for page, label in (truth or {}).items()}
+        cells = [by_position.get(position) for position in range(len(document))]
+    elif isinstance(truth, str):
+        cells = document.column(truth)
+    elif isinstance(truth, pd.Series) and truth.index.name == "page":
+        cells = truth.astype(object).reindex(posterior.pages)
+    else:
+        cells = document.aligned(truth, "truth")
+    return [None if is_missing(cell) else as_category(cell) for cell in cells]
+
+
+def _panel(
+    title: str,
+    posterior: Posterior,
+    table: pd.DataFrame,
+    labels: pd.Series,
+    categories: list[Hashable],
+) -> _Panel:
+    column = {name: index for index, name in enumerate(categories)}
+    probabilities = np.zeros((len(table), len(categories)))
+    probabilities[:, [column[name] for name in table.columns]] = table.to_numpy()
+    said = np.zeros((len(table), 1)) if posterior.known is None else posterior.known
+    return _Panel(
+        title, probabilities, np.array([column[name] for name in labels]), said.any(axis=1)
+    )
+
+
+def _runs(values: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The first position of each run of equal values, and the one after its last."""
+    return pairwise([0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)])
+
+
+@dataclass
+class _Map:
+    pages: Ints
+    categories: list[Hashable]
+    palette: dict[Hashable, str]
+    panels: list[_Panel]
+    truth: Ints
+    marks: list[np.ndarray]
+    """For each panel, the pages to mark in red."""
+
+    def __post_init__(self) -> None:
+        self.names = list(distinct_names(self.categories, 150).values())
+        self.left = max(map(text_width, [*self.names, "page"])) + 24
+        bands = min(math.ceil(len(self.pages) / PAGES_PER_BAND), MAX_BANDS)
+        self.band = math.ceil(len(self.pages) / bands)
+        self.cell = min((WIDTH - self.left - 14) / self.band, _WIDEST_PAGE)
+        # Rows go by where in the document each category lies: its median page.
+        mass = self.panels[-1].probabilities + 1e-3 * self.panels[0].probabilities
+        mass = (mass + 2 * (self.truth[:, None] == np.arange(mass.shape[1]))).cumsum(axis=0)
+        self.place = np.where(mass[-1] > 0, (mass >= mass[-1] / 2).argmax(axis=0), len(mass))
+
+    def picture(self, title: str, note: str, ghost: bool = False) -> Picture:
+        starts = range(0, len(self.pages), self.band)
+        spans = [slice(start, start + self.band) for start in starts]
+        rows = [self._rows(span) for span in spans]
+        bands = [self._band(span, shown, ghost) for span, shown in zip(spans, rows, strict=True)]
+        note += "."
+        if any(panel.known.any() for panel in self.panels):
+            note += " A black dot is a page with evidence."
+        if min(map(len, rows)) < len(self.categories):
+            note += " The least probable categories have no row."
+        return figure(title, stack(bands, 18), note)
+
+    def _rows(self, span: slice) -> list[int]:
+        peak = np.max([panel.probabilities[span].max(axis=0) for panel in self.panels], axis=0)
+        peak[self.truth[span][self.truth[span] >= 0]] += 1
+        peak[self.panels[-1].labels[span]] += 1
+        rows = [row for row in np.argsort(-peak, stable=True)[:MAX_ROWS] if peak[row] >= _VISIBLE]
+        return sorted(rows, key=lambda row: (self.place[row], row))
+
+    def _band(self, span: slice, rows: list[int], ghost: bool) -> Sketch:
+        parts = []
+        for panel, marks in zip(self.panels, self.marks, strict=True):
+            part = Sketch(self.left + self.cell * self.band + 14, 0)
+            part.add(Text(0, 8, panel.title, bold=True))
+            for place, row in enumerate(rows):
+                part.add(Group(self._row(panel, row, span, ghost), 0, 26 + ROW * place))
+            part.height = 26 + ROW * len(rows)
+            part.add(Group(self._marks(marks[span], panel.known[span]), self.left, 21))
+            parts.append(part)
+        return stack([stack(parts, 6), self._axis(self.pages[span])], 0)
+
+    def _row(self, panel: _Panel, row: int, span: slice, ghost: bool) -> list[Shape]:
+        values = panel.probabilities[span, row]
+        colour = self.palette.get(self.categories[row], FAINT)
+        floor, cell = ROW - 2, self.cell
+        bars: list[Shape] = [Box(0, 0, cell * len(values), floor, WASH)]
+        bars.append(Line(self._skyline(values), None, fill=colour))
+        if ghost and panel is self.panels[-1]:
+            bars += self._former_heights(self.panels[0].probabilities[span, row], values)
+        if cell >= _ROOM_FOR_FIGURES:
+            bars += [
+                Text(cell * (page + 1) - 4, floor / 2, chance(values[page]), SMALL, INK, "end")
+                for page in np.flatnonzero(values >= 0.005).tolist()
+            ]
+        true = self.truth[span] == row
+        bars += [
+            Box(cell * first, 0, cell * (stop - first), floor, None, INK, 1.1 if cell > 5 else 0.7)
+            for first, stop in _runs(true)
+            if true[first]
+        ]
+        return [
+            Text(self.left - 18, floor / 2, self.names[row], anchor="end"),
+            dot(self.left - 10, floor / 2, 4, colour),
+            Group(bars, self.left, 0, str(self.categories[row])),
+        ]
+
+    @property
+    def _bar(self) -> float:
+        """The width of a bar: all of its page's, less a gap or the room for a figure."""
+        return self.cell - (34 if self.cell >= _ROOM_FOR_FIGURES else 1 if self.cell > 7 else 0)
+
+    def _skyline(self, values: Floats) -> list[tuple[float, float]]:
+        floor, pooled = ROW - 2, math.ceil(1 / self.cell)
+        starts = np.arange(0, len(values), pooled)
+        tops = (floor * (1 - np.maximum.reduceat(values, starts))).round(1)
+        edges = self.cell * np.append(starts, len(values))
+        gap = self.cell - self._bar
+        points: list[tuple[float, float]] = [(0, floor)]
+        for first, stop in pairwise(range(len(tops) + 1)) if gap else _runs(tops):
+            if tops[first] < floor:
+                left, right, top = edges[first], edges[stop] - gap, tops[first]
+                points += [(left, floor), (left, top), (right, top), (right, floor)]
+        return [*points, (edges[-1], floor)]
+
+    def _former_heights(self, former: Floats, values: Floats) -> Iterator[Line]:
+        tops = np.where(np.abs(former - values) >= _VISIBLE, (ROW - 2) * (1 - former), -1).round(1)
+        for first, stop in _runs(tops):
+            if tops[first] >= 0:
+                right = self.cell * (stop - 1) + self._bar
+                yield Line([(self.cell * first, tops[first]), (right, tops[first])], INK, 1.2)
+
+    def _marks(self, marked: np.ndarray, known: np.ndarray) -> list[Shape]:
+        inset = self.cell / 5 if self.cell > 7 else 0
+        runs = pairwise(range(len(marked) + 1)) if inset else _runs(marked)
+        shapes: list[Shape] = [
+            Box(self.cell * first + inset, -1, self.cell * (stop - first) - 2 * inset, 3, ALERT)
+            for first, stop in runs
+            if marked[first]
+        ]
+        middles = np.unique((self.cell * (np.flatnonzero(known) + 0.5)).round())
+        return [*shapes, *(dot(x, 0, 4, INK, PAPER) for x in middles)]
+
+    def _axis(self, pages: Ints) -> Sketch:
+        axis = Sketch(0, 20, [Text(self.left - 18, 12, "page", SMALL, MUTED, "end")])
+        room = max(text_width(str(page), SMALL) for page in pages[[0, -1]]) + 6
+        if self.cell >= room:
+            chosen = np.arange(len(pages))
+        else:
+            round_numbers = ticks(pages[0], pages[-1], self.cell * len(pages) / (room + 24), True)
+            chosen = np.unique(np.searchsorted(pages, [pages[0], *round_numbers]))
+        free = -math.inf
+        for position in chosen.tolist():
+            x = self.left + self.cell * (position + 0.5)
+            if x >= free and (self.cell >= room or x + room / 2 <= WIDTH):
+                axis.add(Line([(x, 0), (x, 4)], MUTED))
+                axis.add(Text(x, 12, str(pages[position]), SMALL, MUTED, "middle"))
+                free = x + room - 0.01
+        return axis
