@@ -1,0 +1,83 @@
+"""A fitted ranker's parameters, and the scores that they give to texts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from pgm_pages.arrays import Floats, Ints
+from pgm_pages.errors import InputError, listing
+from pgm_pages.features.tokens import tokenize
+from pgm_pages.pages import Category
+from pgm_pages.ranking.calibration import Temperature, centred, spread
+from pgm_pages.ranking.meaning import Meaning
+from pgm_pages.ranking.networks import Networks
+from pgm_pages.ranking.terms import Lexicon
+from pgm_pages.storage import require, storable
+
+# A batch's texts x categories scores stay in the processor's cache.
+_BATCH_CELLS = 1 << 19
+
+
+class Scores(NamedTuple):
+    log_likelihood: Floats
+    """Texts x categories: the log probability of all the evidence in each network."""
+    meaning: Floats | None
+    """The part of that which the embedding brings."""
+    temperature: Floats
+    """A column."""
+    known_words: Ints
+
+    @property
+    def tempered(self) -> Floats:
+        """Log posterior odds against the average category."""
+        return centred(self.log_likelihood) / self.temperature
+
+
+@storable("ranking model")
+@dataclass(frozen=True, eq=False)
+class RankingModel:
+    categories: list[Category]
+    captions: list[str]
+    """What each category stands for, or ''."""
+    lexicon: Lexicon
+    networks: Networks
+    temperature: Temperature
+    meaning: Meaning | None
+
+    def __post_init__(self) -> None:
+        size = len(set(self.categories))
+        require(size == len(self.categories) == len(self.captions) > 0, "categories")
+        require(size == len(self.networks.start), "networks")
+        require(len(self.lexicon) == len(self.networks.base), "terms")
+        require(isinstance(self.temperature, Temperature), "temperature")
+        require(self.meaning is None or len(self.meaning.directions) == size, "embeddings")
+
+    def position(self, category: Category) -> int:
+        if category not in self.categories:
+            raise InputError(
+                f"the model has no category {category!r}; it has {listing(self.categories)}"
+            )
+        return self.categories.index(category)
+
+    def batches(self, texts: pa.LargeStringArray) -> Iterator[Scores]:
+        """The scores of the texts, a few thousand at a time; at least one batch."""
+        size = max(_BATCH_CELLS // max(len(self.categories), 64), 256)
+        for first in range(0, max(len(texts), 1), size):
+            yield self.scores(texts[first : first + size])
+
+    def scores(self, texts: pa.LargeStringArray) -> Scores:
+        reading = self.lexicon.read(tokenize(texts))
+        scores = self.networks.log_likelihood(reading)
+        spreads = spread(centred(scores))
+        temperature = self.temperature.of(spreads, reading.known_words)
+        if self.meaning is None:
+            return Scores(scores, None, temperature, reading.known_words)
+        meaning = np.zeros_like(scores)
+        if (rows := np.flatnonzero(reading.known_words)).size:
+            # Scaled by the spread, the embedding keeps its say beside any number of words.
+            near = spreads[rows] * self.meaning.similarities(texts.take(rows).to_pylist())
+            meaning[rows] = near - near.max(axis=1, keepdims=True)
+        return Scores(scores + meaning, meaning, temperature, reading.known_words)
