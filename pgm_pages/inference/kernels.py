@@ -63,6 +63,17 @@ def _other_categories(vector: Floats, category: Ints, into: Floats, maximise: bo
 
 
 @inlined
+def _open(vector: Floats, opening: Floats, t: int, category: Ints, maximise: bool) -> None:
+    """Multiply each state's entry by the evidence that its category opens on page t."""
+    factor = 0.0
+    for state in range(len(category)):
+        if state == 0 or category[state] != category[state - 1]:
+            step = opening[t, category[state]]
+            factor = step if maximise else np.exp(step)
+        vector[state] = _times(vector[state], factor, maximise)
+
+
+@inlined
 def _log_arrival(
     messages: Floats,
     t: int,
@@ -142,9 +153,7 @@ def forward(
                     _other_categories(leaving, category, arriving, maximise)
                 _spread(previous, moves.across, arriving, maximise)
                 if len(opening):
-                    for j in range(states):
-                        step = opening[t, category[j]]
-                        arriving[j] = arriving[j] + step if maximise else arriving[j] * np.exp(step)
+                    _open(arriving, opening, t, category, maximise)
                 _spread(previous, moves.within, arriving, maximise)
                 if not maximise:
                     for j in range(states):
@@ -180,27 +189,26 @@ def smooth(
     arrivals: Floats,
     beliefs: Floats,
     transition_counts: Floats,
-    openings: Floats,
+    stays: Floats,
 ) -> None:
     """gamma_t-1(i) = sum_j gamma_t(j) P(X_t-1 = i | X_t = j, the pages before t).
 
     Turns `beliefs` into posteriors in place, given those of each document's last page. Every
     term is a probability, so no backward message has to be kept in range. Unless they are empty,
-    the expected transitions and openings are added up too.
+    `transition_counts` gets the expected steps, and `stays` P(C_t-1 = C_t = k).
     """
     states = len(category)
-    ratio, entering = np.empty(states), np.empty(states)
-    onward, exact = np.empty(states + BAND), np.empty(states)
+    ratio, entering, exact = np.empty(states), np.empty(states), np.empty(states)
+    staying, leaving = np.empty(states + BAND), np.empty(states + BAND)
     tally = len(transition_counts) > 0
     chances = np.exp(incoming.values) if tally else incoming.values
     for document in range(len(offsets) - 1):
         for t in range(offsets[document + 1] - 1, offsets[document], -1):
             for j in range(states):
                 exact[j] = 0.0
-                ratio[j] = beliefs[t, j] / arrivals[t, j] if arrivals[t, j] > 0 else 0.0
-                entering[j] = ratio[j]
-                if len(opening):
-                    entering[j] *= np.exp(opening[t, category[j]])
+                entering[j] = ratio[j] = beliefs[t, j] / arrivals[t, j] if arrivals[t, j] > 0 else 0
+            if len(opening):
+                _open(entering, opening, t, category, False)
             for j in range(states):
                 if beliefs[t, j] == 0 or (arrivals[t, j] > 0 and not tally):
                     continue
@@ -208,25 +216,28 @@ def smooth(
                     i = incoming.sources[edge]
                     opens = category[i] != category[j]
                     if arrivals[t, j] > 0:
-                        flow = (
-                            beliefs[t - 1, i] * chances[edge] * (entering[j] if opens else ratio[j])
-                        )
+                        onward = entering[j] if opens else ratio[j]
+                        flow = beliefs[t - 1, i] * chances[edge] * onward
                     else:
                         score = _log_arrival(messages, t, edge, j, incoming, category, opening)
                         flow = beliefs[t, j] * np.exp(score - arrivals[t, j])
                         exact[i] += flow
+                        if len(stays) and not opens:
+                            stays[t, category[j]] += flow
                     if tally:
                         transition_counts[i, j] += flow
-                        openings[t, category[j]] += flow * opens
-            onward[:] = 0.0
+            staying[:] = leaving[:] = 0.0
             if len(moves.floor):
-                _other_categories(entering, category, onward, False)
+                _other_categories(entering, category, leaving, False)
                 for i in range(states):
-                    onward[i] *= moves.floor[i]
-            _spread(entering, moves.across, onward, False)
-            _spread(ratio, moves.within, onward, False)
+                    leaving[i] *= moves.floor[i]
+            _spread(entering, moves.across, leaving, False)
+            _spread(ratio, moves.within, staying, False)
+            if len(stays):
+                for i in range(states):
+                    stays[t, category[i]] += beliefs[t - 1, i] * staying[i]
             for i in range(states):
-                beliefs[t - 1, i] = beliefs[t - 1, i] * onward[i] + exact[i]
+                beliefs[t - 1, i] = beliefs[t - 1, i] * (staying[i] + leaving[i]) + exact[i]
 
 
 @kernel

@@ -38,7 +38,7 @@ class Expectations(NamedTuple):
     transitions: Floats
     """(S, S): how often each step is expected to be taken, if asked for."""
     openings: Floats
-    """(T, K): the probability that page t has category k and the one before another, likewise."""
+    """(T, K): the probability that a run of category k begins on page t, if asked for."""
 
 
 class Messages(NamedTuple):
@@ -79,13 +79,13 @@ class Trellis:
         page = page + (known if page.shape == known.shape else known[:, self.chain.category])
         return replace(self, evidence=self.evidence._replace(page=page))
 
-    def sum_product(self, tally: bool = False) -> Expectations:
-        """Belief propagation; with `tally`, the expected transitions and openings too."""
+    def sum_product(self, transitions: bool = False, openings: bool = False) -> Expectations:
+        """Belief propagation; on request, with the expected transitions or openings."""
         chain, messages = self.chain, self.forward()
         marginals = messages.beliefs
         marginals[self.offsets[1:] - 1] = softmax(messages.closing)
-        counts = np.zeros(chain.transitions.shape) if tally else _NOTHING
-        openings = np.zeros((len(marginals), len(chain.first_states))) if tally else _NOTHING
+        counts = np.zeros(chain.transitions.shape) if transitions else _NOTHING
+        stays = np.zeros((len(marginals), len(chain.first_states))) if openings else _NOTHING
         kernels.smooth(
             chain.sum_moves_backwards,
             chain.log_incoming,
@@ -96,12 +96,13 @@ class Trellis:
             messages.arrivals,
             marginals,
             counts,
-            openings,
+            stays,
         )
         # Rounding can leave a certain state a hair above 1.
         np.minimum(marginals, 1, out=marginals)
         totals = self._shift_totals(messages) + np.logaddexp.reduce(messages.closing, axis=1)
-        return Expectations(marginals, totals, counts, openings)
+        opens = np.maximum(chain.by_category(marginals) - stays, 0) if openings else _NOTHING
+        return Expectations(marginals, totals, counts, opens)
 
     def max_product(self) -> Path:
         """The most probable sequence of states (Viterbi)."""

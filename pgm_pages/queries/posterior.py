@@ -130,9 +130,8 @@ class Posterior:
     @cached_property
     def section_starts(self) -> pd.DataFrame:
         """The probability that a run of pages of each category begins on each page."""
-        expected = self.trellis.sum_product(tally=True)
-        expected.openings[0] = self.marginals.iloc[0]
-        return pd.DataFrame(expected.openings.clip(max=1), self.pages, self.marginals.columns)
+        openings = self.trellis.sum_product(openings=True).openings
+        return pd.DataFrame(openings, self.pages, self.marginals.columns)
 
     @cached_property
     def information(self) -> pd.Series:

@@ -64,7 +64,7 @@ class BaumWelch:
             page = self.evidence_weight * words.log_likelihoods(self.counts)
             log_prior += self.evidence_weight * self._documents * words.log_probabilities.sum()
         trellis = Trellis(grammar.chain, Evidence(page), self.offsets).given(self.known)
-        expected = trellis.sum_product(tally=True)
+        expected = trellis.sum_product(transitions=True)
         return expected, float(expected.log_likelihood.sum() + log_prior)
 
     def maximise(self, estimate: Estimate, expected: Expectations) -> Estimate:
