@@ -8,25 +8,47 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pgm_pages.views.charts import calibration, em_curve
     from pgm_pages.views.grammars import grammar
+    from pgm_pages.views.grids import confusion, tables
     from pgm_pages.views.maps import comparison, posterior_map
+    from pgm_pages.views.merges import merging
+    from pgm_pages.views.networks import unrolled
+    from pgm_pages.views.odds import explanation
     from pgm_pages.views.palette import colours
     from pgm_pages.views.picture import Picture
+    from pgm_pages.views.trellises import trellis
 
 __all__ = [
     "Picture",
+    "calibration",
     "colours",
     "comparison",
+    "confusion",
+    "em_curve",
+    "explanation",
     "grammar",
+    "merging",
     "posterior_map",
+    "tables",
+    "trellis",
+    "unrolled",
 ]
 
 _HOMES = {
     "Picture": "picture",
+    "calibration": "charts",
     "colours": "palette",
     "comparison": "maps",
+    "confusion": "grids",
+    "em_curve": "charts",
+    "explanation": "odds",
     "grammar": "grammars",
+    "merging": "merges",
     "posterior_map": "maps",
+    "tables": "grids",
+    "trellis": "trellises",
+    "unrolled": "networks",
 }
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pygraphviz
 
 from pgm_pages.views.lettering import NORMAL, SMALL, text_width
-from pgm_pages.views.palette import INK, MUTED
+from pgm_pages.views.palette import INK, MUTED, PAPER
 from pgm_pages.views.shapes import (
     WIDTH,
     Box,
@@ -86,6 +86,10 @@ class Edge(NamedTuple):
         return Group([line, head, *label], tip=self.tip, attributes=self.attributes)
 
 
+def boundary_node(name: str) -> Node:
+    return Node(name, INK, INK, PAPER, round=True, attributes={"class": "boundary"})
+
+
 def diagram(nodes: Sequence[Node], edges: Sequence[Edge]) -> Sketch | None:
     """Left to right if that fits, or else top to bottom; None if neither does.
 
@@ -156,7 +160,7 @@ def arc_diagram(nodes: Sequence[Node], edges: Sequence[Edge]) -> Sketch:
     indent = reach + column + 12
     leaving: list[list[Sketch]] = [[] for _ in nodes]
     for edge in sorted(edges, key=lambda edge: -edge.weight):
-        target = "↻" if edge.source == edge.target else f"→ {nodes[edge.target].label}"
+        target = "↻" if edge.source == edge.target else f"→ {nodes[edge.target].label}:"
         leaving[edge.source].append(paragraph(f"{target} {edge.label}", colour=edge.ink))
     sketch, middles = Sketch(indent, 0), []
     for node, labels in zip(nodes, leaving, strict=True):
@@ -169,9 +173,10 @@ def arc_diagram(nodes: Sequence[Node], edges: Sequence[Edge]) -> Sketch:
             max(sketch.width, indent + words.width),
             sketch.height + height,
         )
-    for edge in sorted(edges, key=lambda edge: edge.weight):
+    arcs = (edge for edge in edges if edge.source != edge.target)
+    for edge in sorted(arcs, key=lambda edge: edge.weight):
         start, end = middles[edge.source] + 6, middles[edge.target] - 6
-        bulge = reach - 24 - (reach + 20) * math.sqrt(abs(end - start) / sketch.height)
+        bulge = reach - 24 - (reach + 20) * (abs(end - start) / sketch.height) ** 0.7
         curve = [(reach, start), (bulge, start), (bulge, end), (reach - 8, end)]
         sketch.add(edge.along(curve, (reach - 1, end)))
     return sketch

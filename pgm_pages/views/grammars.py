@@ -9,9 +9,9 @@ import numpy as np
 from pgm_pages.errors import InputError
 from pgm_pages.grammar import END, START, Grammar
 from pgm_pages.queries import Posterior
-from pgm_pages.views.diagrams import Edge, Node, arc_diagram, diagram
+from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
 from pgm_pages.views.lettering import chance, counted, distinct_names
-from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, colours, ink_on, tint
+from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, colours, ink_on, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Sketch
 from pgm_pages.views.steps import Steps, Walk, walk_of
@@ -56,10 +56,6 @@ def grammar(
         if sketch := drawing.placed(shown):
             return drawing.picture(sketch, shown)
     return drawing.listed()
-
-
-def boundary_node(name: str) -> Node:
-    return Node(name, INK, INK, PAPER, round=True, attributes={"class": "boundary"})
 
 
 def _walk(rules: Grammar, path: Posterior | Iterable[Hashable] | None) -> Walk | None:

@@ -76,7 +76,7 @@ def distinct_names(
 
 
 def chance(probability: float) -> str:
-    """A probability in few characters. Only what is certain or impossible prints as 1 or 0.
+    """A probability in few characters. Only what is impossible prints as 0.
 
     >>> [chance(p) for p in (0, 1e-9, 0.004, 0.25, 0.9999, 1)]
     ['0', '<.001', '.004', '.25', '>.99', '1']

@@ -11,22 +11,21 @@ import pandas as pd
 
 from pgm_pages.arrays import Floats, Ints
 from pgm_pages.known import Known
-from pgm_pages.pages import as_category, category_positions, is_missing
+from pgm_pages.pages import UNNAMED_DOCUMENT, as_category, category_positions, is_missing
 from pgm_pages.queries import Posterior
 from pgm_pages.views.axes import ticks
 from pgm_pages.views.lettering import SMALL, chance, counted, distinct_names, shorten, text_width
-from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, WASH, colours
+from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, WASH, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, dot, stack
 
-ROW = 17
 MAX_ROWS = 16
 PAGES_PER_BAND = 360
 MAX_BANDS = 8
 """A longer document has several pages to a column, which shows their highest probability."""
 _VISIBLE = 0.02
 _ROOM_FOR_FIGURES = 56
-_WIDEST_PAGE = 84
+_WIDEST_PAGE = 72
 
 
 class _Panel(NamedTuple):
@@ -57,17 +56,11 @@ def posterior_map(posterior: Posterior, truth: Known = None) -> Picture:
         _panel("In context", posterior, posterior.marginals, posterior.path, categories),
     ]
     note = "A bar's height is the probability of its category"
-    if labelled := int((true >= 0).sum()):
+    if (true >= 0).any():
         note += "; an outline is the true label, and a red mark a wrong one"
-        panels = [
-            panel._replace(
-                title=f"{panel.title}: {(panel.labels == true).sum()} of {labelled} right"
-            )
-            for panel in panels
-        ]
     marks = [(true >= 0) & (panel.labels != true) for panel in panels]
     chart = _Map(posterior.pages.to_numpy(), categories, colours(model), panels, true, marks)
-    return chart.picture(f"Posterior of {_name(posterior)}", note)
+    return chart.picture(f"Posterior over the pages of {_name(posterior)}", note)
 
 
 def comparison(before: Posterior, after: Posterior) -> Picture:
@@ -83,15 +76,15 @@ def comparison(before: Posterior, after: Posterior) -> Picture:
     chart = _Map(pages, categories, colours(categories), panels, np.full(len(pages), -1), marks)
     title = f"{counted(len(moved), 'page')} moved, and {counted(changed.sum(), 'label')} changed"
     note = (
-        "A bar's height is the probability of its category; a thin line shows where it stood "
-        "before, and a red mark is a changed label"
+        "A bar's height is the probability of its category; grey is what it has "
+        "lost, and a red mark is a changed label"
     )
     return chart.picture(f"{title}, in {_name(before)}", note, ghost=True)
 
 
 def _name(posterior: Posterior) -> str:
     name = posterior.document.names[0]
-    return "the document" if name == "document" else shorten(name, 300)
+    return "the document" if name == UNNAMED_DOCUMENT else f"“{shorten(name, 300)}”"
 
 
 def _true_labels(posterior: Posterior, truth: Known) -> list[Hashable]:
@@ -146,6 +139,7 @@ class _Map:
         bands = min(math.ceil(len(self.pages) / PAGES_PER_BAND), MAX_BANDS)
         self.band = math.ceil(len(self.pages) / bands)
         self.cell = min((WIDTH - self.left - 14) / self.band, _WIDEST_PAGE)
+        self.row = 24 if self.cell >= _ROOM_FOR_FIGURES else 17
         # Rows go by where in the document each category lies: its median page.
         mass = self.panels[-1].probabilities + 1e-3 * self.panels[0].probabilities
         mass = (mass + 2 * (self.truth[:, None] == np.arange(mass.shape[1]))).cumsum(axis=0)
@@ -174,10 +168,12 @@ class _Map:
         parts = []
         for panel, marks in zip(self.panels, self.marks, strict=True):
             part = Sketch(self.left + self.cell * self.band + 14, 0)
-            part.add(Text(0, 8, panel.title, bold=True))
+            labelled = (self.truth[span] >= 0).sum()
+            score = f": {labelled - marks[span].sum():,} of {labelled:,} right" if labelled else ""
+            part.add(Text(0, 8, panel.title + score, bold=True))
             for place, row in enumerate(rows):
-                part.add(Group(self._row(panel, row, span, ghost), 0, 26 + ROW * place))
-            part.height = 26 + ROW * len(rows)
+                part.add(Group(self._row(panel, row, span, ghost), 0, 26 + self.row * place))
+            part.height = 26 + self.row * len(rows)
             part.add(Group(self._marks(marks[span], panel.known[span]), self.left, 21))
             parts.append(part)
         return stack([stack(parts, 6), self._axis(self.pages[span])], 0)
@@ -185,11 +181,12 @@ class _Map:
     def _row(self, panel: _Panel, row: int, span: slice, ghost: bool) -> list[Shape]:
         values = panel.probabilities[span, row]
         colour = self.palette.get(self.categories[row], FAINT)
-        floor, cell = ROW - 2, self.cell
+        floor, cell = self.row - 2, self.cell
         bars: list[Shape] = [Box(0, 0, cell * len(values), floor, WASH)]
-        bars.append(Line(self._skyline(values), None, fill=colour))
         if ghost and panel is self.panels[-1]:
-            bars += self._former_heights(self.panels[0].probabilities[span, row], values)
+            former = self.panels[0].probabilities[span, row]
+            bars.append(Line(self._skyline(former), None, fill=tint(FAINT, 0.7)))
+        bars.append(Line(self._skyline(values), None, fill=colour))
         if cell >= _ROOM_FOR_FIGURES:
             bars += [
                 Text(cell * (page + 1) - 4, floor / 2, chance(values[page]), SMALL, INK, "end")
@@ -213,7 +210,7 @@ class _Map:
         return self.cell - (34 if self.cell >= _ROOM_FOR_FIGURES else 1 if self.cell > 7 else 0)
 
     def _skyline(self, values: Floats) -> list[tuple[float, float]]:
-        floor, pooled = ROW - 2, math.ceil(1 / self.cell)
+        floor, pooled = self.row - 2, math.ceil(1 / self.cell)
         starts = np.arange(0, len(values), pooled)
         tops = (floor * (1 - np.maximum.reduceat(values, starts))).round(1)
         edges = self.cell * np.append(starts, len(values))
@@ -224,13 +221,6 @@ class _Map:
                 left, right, top = edges[first], edges[stop] - gap, tops[first]
                 points += [(left, floor), (left, top), (right, top), (right, floor)]
         return [*points, (edges[-1], floor)]
-
-    def _former_heights(self, former: Floats, values: Floats) -> Iterator[Line]:
-        tops = np.where(np.abs(former - values) >= _VISIBLE, (ROW - 2) * (1 - former), -1).round(1)
-        for first, stop in _runs(tops):
-            if tops[first] >= 0:
-                right = self.cell * (stop - 1) + self._bar
-                yield Line([(self.cell * first, tops[first]), (right, tops[first])], INK, 1.2)
 
     def _marks(self, marked: np.ndarray, known: np.ndarray) -> list[Shape]:
         inset = self.cell / 5 if self.cell > 7 else 0
