@@ -1,6 +1,7 @@
 """`CategoryRanker`: rank subject categories for a text, or texts for a category."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,15 +13,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from pgm_pages import storage
 from pgm_pages.arrays import Floats, Ints
 from pgm_pages.atomic import PathLike
-from pgm_pages.errors import InputError, NotFittedError, SettingError
+from pgm_pages.errors import InputError, NotFittedError, PgmPagesWarning, SettingError
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.pages import Category, is_missing, names_index
-from pgm_pages.ranking.calibration import Temperature, probabilities
 from pgm_pages.ranking.classic import classic_networks
 from pgm_pages.ranking.evaluation import evaluate_ranking
 from pgm_pages.ranking.explanation import Explanation, category_graph
 from pgm_pages.ranking.inputs import Records, Texts, as_texts
 from pgm_pages.ranking.model import RankingModel
+from pgm_pages.ranking.temperature import Temperature, probabilities
 from pgm_pages.ranking.terms import Lexicon
 
 if TYPE_CHECKING:
@@ -72,7 +73,8 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def classic(cls, **settings: Any) -> Self:
         """The paper's model: add-one emissions, and transitions from TF/IDF information."""
-        return cls(**({"conditional": False} | settings))
+        paper: dict[str, Any] = {"conditional": False}
+        return cls(**(paper | settings))
 
     def fit(
         self, records: Texts, y: Any = None, captions: Mapping[Category, str] | None = None
@@ -86,6 +88,9 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         table = Records.of(records, y)
         if len(table.categories) > MAX_CATEGORIES:
             raise InputError(f"{len(table.categories)} categories; the limit is {MAX_CATEGORIES}")
+        if len(table.categories) == 1:
+            message = f"every record is in {table.categories[0]!r}, so there is nothing to rank"
+            warnings.warn(message, PgmPagesWarning, stacklevel=2)
         tokens = tokenize(table.texts)
         lexicon = Lexicon.learn(tokens, self.language, stems_only=not self.conditional)
         if not len(lexicon):
@@ -95,7 +100,7 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             from pgm_pages.ranking.training import learn
 
             embeddings = None if self.embeddings is None else os.fspath(self.embeddings)
-            networks, temperature, meaning = learn(table, reading, lexicon.kinds, embeddings)
+            networks, temperature, meaning = learn(table, lexicon, reading, embeddings)
         else:
             options = {"transitions": self.transitions, "shared_vocabulary": self.shared_vocabulary}
             networks = classic_networks(table, reading.counts(), **options)
@@ -184,7 +189,7 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A row for each known word and pair, and for an embedding; the most favourable first.
 
         `contribution` sums to the text's `decision_function` and `log_probability` to its
-        `log_likelihood`. A column for each of `states_` has the posterior that it produced the word.
+        `log_likelihood`. Each of `states_` has a column: the posterior that it produced the word.
         """
         return self._explanation(text, category).by_word()
 

@@ -9,8 +9,8 @@ import pandas as pd
 from pgm_pages.arrays import Floats
 from pgm_pages.errors import InputError, listing
 from pgm_pages.pages import names_index
-from pgm_pages.ranking.calibration import probabilities
 from pgm_pages.ranking.inputs import Records, Texts
+from pgm_pages.ranking.temperature import probabilities
 
 if TYPE_CHECKING:
     from pgm_pages.ranker import CategoryRanker
@@ -46,13 +46,14 @@ def evaluate_ranking(ranker: "CategoryRanker", records: Texts, y: Any = None) ->
     """
     model, table = ranker.model_, Records.of(records, y)
     main = table.source == table.main_source
-    position = {category: index for index, category in enumerate(model.categories)}
+    # A file gives the category 7 as "7".
+    position = {name: i for i, c in enumerate(model.categories) for name in (str(c), c)}
     true = np.array([position.get(category, -1) for category in table.categories])[table.category]
     rows = np.flatnonzero(main & (true >= 0))
     if not rows.size:
         raise InputError(
-            f"the model has none of the records' categories: they are {listing(table.categories, 5)}"
-            f", and its own are {listing(model.categories, 5)}"
+            f"the model has none of the records' categories, {listing(table.categories, 5)}; "
+            f"its own are {listing(model.categories, 5)}"
         )
     distinct = table.texts.take(rows).dictionary_encode()
     text, true_category = np.unique([distinct.indices.to_numpy(), true[rows]], axis=1)
@@ -72,7 +73,7 @@ def evaluate_ranking(ranker: "CategoryRanker", records: Texts, y: Any = None) ->
     per_category = by_category.agg(
         texts=("rank", "size"), mean_rank=("rank", "mean"), top_1=("first", "mean")
     )
-    per_category.index = names_index(model.categories, "category").take(per_category.index)
+    per_category.index = names_index(model.categories, "category")[per_category.index]
     lacking = pd.Series(table.category[main & (true < 0)]).value_counts()
     return RankingReport(
         _summary(truths, np.concatenate(confidence)),

@@ -1,6 +1,6 @@
 """Why a text scores as it does for a category, and what a category's network looks like."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,7 @@ class Explanation:
         ).join(self._sources(group, posterior, len(first)))
         if (meaning := self._scores.meaning) is not None and len(table):
             share = (self.meaning - meaning.mean()) / self._scores.temperature.item()
-            row = [MEANING, "embedding", 1, share, self.meaning]
+            row: list[Any] = [MEANING, "embedding", 1, share, self.meaning]
             table.loc[len(table)] = row + [np.nan] * len(self._model.networks.states)
         return table.sort_values("contribution", ascending=False, kind="stable", ignore_index=True)
 

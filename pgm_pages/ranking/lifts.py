@@ -74,7 +74,8 @@ class Lifts:
         size = np.bincount(tally.col, tally.data)[tally.col]
         frequency = tally.data / size
 
-        mass = frequency * _source_shares(np.bincount(source, tally.data, len(mean)), main)[source]
+        shares = _source_shares(np.bincount(source, tally.data, len(mean)).astype(float), main)
+        mass = frequency * shares[source]
         mass /= mass.sum()
         self.general = np.bincount(term, mass, width)
         new = np.append(True, (np.diff(term) != 0) | (np.diff(category) != 0))[: len(term)]
@@ -120,7 +121,7 @@ class Lifts:
                 np.bincount(source.categories, lift * self.general[source.terms], categories)
                 for source, lift in zip(self._sources, lifts, strict=True)
             ]
-        )
+        ).astype(float)
         total = np.column_stack([mass, np.ones(categories)])
         transitions = normalise(np.column_stack([mass * _stand_in(mass), np.ones(categories)]))
         floor = (total == 0).astype(float)

@@ -53,11 +53,15 @@ class Vectors:
         self._rows = np.flatnonzero(wanted | (turn < MAX_EMBEDDED))
         self._vectors = encoder(self._model).encode(records.texts.take(self._rows).to_pylist())
 
-    def similarities(self, rows: Ints, training: Bools) -> Floats:
-        """Rows x categories x sources, by what the `training` rows alone say."""
+    def similarities(self, rows: Ints, texts: list[str], training: Bools) -> Floats:
+        """For some rows, then for as many other texts: texts x categories x sources.
+
+        Only the `training` rows say where the categories lie.
+        """
         centre, whitening, directions = self._fit(training)
-        vectors = unit((self._vectors[np.searchsorted(self._rows, rows)] - centre) @ whitening)
-        return np.tensordot(vectors, directions, axes=(1, 2))
+        own = self._vectors[np.searchsorted(self._rows, rows)]
+        vectors = np.stack([own, encoder(self._model).encode(texts)])
+        return np.tensordot(unit((vectors - centre) @ whitening), directions, axes=(2, 2))
 
     def meaning(self, source_weights: Floats) -> Meaning:
         centre, whitening, directions = self._fit(np.ones(len(self._records), bool))

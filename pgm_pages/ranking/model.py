@@ -11,9 +11,9 @@ from pgm_pages.arrays import Floats, Ints
 from pgm_pages.errors import InputError, listing
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.pages import Category
-from pgm_pages.ranking.calibration import Temperature, centred, spread
 from pgm_pages.ranking.meaning import Meaning
 from pgm_pages.ranking.networks import Networks
+from pgm_pages.ranking.temperature import Temperature, centred, spread
 from pgm_pages.ranking.terms import Lexicon
 from pgm_pages.storage import require, storable
 

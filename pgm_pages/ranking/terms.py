@@ -45,7 +45,7 @@ class Reading(NamedTuple):
         counts = self.pairs.copy()
         counts.sum_duplicates()
         for columns in self.word_terms.T:
-            counts += Bags(self.tokens).count(columns, self.width)
+            counts = counts + Bags(self.tokens).count(columns, self.width)
         return counts
 
     def sequence(self) -> tuple[Ints, Ints]:
@@ -58,7 +58,7 @@ class Reading(NamedTuple):
     def first_terms(self) -> Ints:
         """The first term of each text that has any."""
         stems = self.word_terms[self.tokens.ids, 0]
-        return stems[stems >= 0][offsets_of(self.known_words)[:-1][self.known_words > 0]]
+        return np.take(stems[stems >= 0], offsets_of(self.known_words)[:-1][self.known_words > 0])
 
 
 @storable("ranking terms")

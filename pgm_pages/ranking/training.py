@@ -1,29 +1,29 @@
 """Learning the default's weights and temperature from held-out training records."""
 
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from pgm_pages.arrays import Floats, Ints
+from pgm_pages.arrays import Bools, Floats, Ints
 from pgm_pages.features.counts import Matrix
-from pgm_pages.ranking.calibration import Temperature, centred, probabilities, spread
+from pgm_pages.features.tokens import tokenize
+from pgm_pages.ranking.calibration import PENALTY, Trial, Truth, calibrate
 from pgm_pages.ranking.inputs import Records
 from pgm_pages.ranking.lifts import PRIOR, Lifts
 from pgm_pages.ranking.meaning import Meaning, Vectors
 from pgm_pages.ranking.networks import Networks
 from pgm_pages.ranking.products import compact
-from pgm_pages.ranking.terms import Reading
+from pgm_pages.ranking.temperature import Temperature, centred, spread
+from pgm_pages.ranking.terms import KINDS, Lexicon, Reading
 
 FOLDS = 4
 MAX_HELD_OUT = 4000
 _ITERATIONS = 40
-# Gaussian priors, as the weight of a squared distance against one held-out text's log loss.
-_PENALTY = 2.0
 _SHARPNESS = 2.0
-_TEMPERATURE = np.array([-0.5, 0.8, 0.0])
-_MEANING_WEIGHT = 3.0
+_OPENING_WORDS = (3, 6, 12, 24)
 
 
 class Learned(NamedTuple):
@@ -34,45 +34,47 @@ class Learned(NamedTuple):
 
 class _Fold(NamedTuple):
     lifts: Lifts
-    """From all the records that are not in this fold."""
+    training: Bools
     rows: Ints
+    """The held-out rows that are scored, whose terms are `counts`."""
     counts: Matrix
 
 
-def learn(records: Records, reading: Reading, kinds: Ints, embeddings: str | None) -> Learned:
-    counts = reading.counts()
+def learn(records: Records, lexicon: Lexicon, reading: Reading, embeddings: str | None) -> Learned:
+    counts, kinds = reading.counts(), lexicon.kinds
     fold_of, is_held = held_out(records, reading.known_words)
     vectors = None if embeddings is None else Vectors(embeddings, records, is_held)
     folds = []
     for fold in np.unique(fold_of[is_held]):
         lifts = Lifts(records, counts, kinds, fold_of != fold)
-        rows = np.flatnonzero(is_held & (fold_of == fold))
-        held = counts[rows]
-        held.data *= lifts.general[held.indices] > 0
-        folds.append(_Fold(lifts, rows, compact(held)))
+        rows: Ints = np.flatnonzero(is_held & (fold_of == fold))
+        folds.append(_Fold(lifts, fold_of != fold, rows, _seen(counts[rows], lifts)))
     # Every category weighs the same, whatever its number of records: the prior is uniform.
     sizes = np.bincount(records.category, is_held)
     importance = is_held * is_held.sum() / max(np.count_nonzero(sizes), 1)
-    importance = importance / sizes.clip(1)[records.category]
-    weights = _learn_weights(folds, records, importance)
+    truth = Truth(records.category, importance / sizes.clip(1)[records.category])
+    weights = _learn_weights(folds, len(records.sources), truth)
 
-    temperature = Temperature(*_TEMPERATURE.tolist())
-    mix = np.full(len(records.sources) if vectors else 0, _MEANING_WEIGHT / len(records.sources))
-    if folds:
-        rows = np.concatenate([fold.rows for fold in folds])
-        scores = np.vstack([f.lifts.networks(weights).log_mixtures(f.counts) for f in folds])
-        similarities = np.zeros((*scores.shape, 0))
+    wholes: list[Trial] = []
+    openings: list[Trial] = []
+    while folds:
+        lifts, training, rows, held = folds.pop()
+        networks, texts = lifts.networks(weights), _openings(records, rows)
+        opening = _seen(lexicon.read(tokenize(texts)).counts(), lifts)
+        near: Floats = np.zeros((2, len(rows), len(records.categories), 0))
         if vectors:
-            parts = [vectors.similarities(f.rows, fold_of != fold_of[f.rows[0]]) for f in folds]
-            similarities = np.concatenate(parts)
-        truth = _Truth(records.category[rows], importance[rows])
-        temperature, mix = _calibrate(scores, similarities, mix, reading.known_words[rows], truth)
-    folds.clear()
+            near = vectors.similarities(rows, texts, training)
+        for trials, terms, similarities in (wholes, held, near[0]), (openings, opening, near[1]):
+            known_words = terms @ (kinds == KINDS.index("stem"))
+            trials.append(
+                Trial(networks.log_mixtures(terms), similarities, known_words, *truth.of(rows))
+            )
+    temperature, mix = calibrate(wholes, openings, len(records.sources) if vectors else 0)
     networks = Lifts(records, counts, kinds, np.ones(len(records), bool)).networks(weights)
     return Learned(networks, temperature, vectors.meaning(mix) if vectors else None)
 
 
-def held_out(records: Records, known_words: Ints) -> tuple[Ints, np.ndarray]:
+def held_out(records: Records, known_words: Ints) -> tuple[Ints, Bools]:
     """Each row's fold (-1: always trained on), and whether it is scored there.
 
     Texts of the main source are scored. Their copies, and the headings of the same catalogue
@@ -93,72 +95,48 @@ def held_out(records: Records, known_words: Ints) -> tuple[Ints, np.ndarray]:
     return fold_of, table.index.isin(chosen.index)
 
 
-class _Truth(NamedTuple):
-    category: Ints
-    importance: Floats
-
-    def log_loss(self, scores: Floats) -> tuple[float, Floats]:
-        """The weighted loss of the softmax of the scores, and its slope in each."""
-        slopes = probabilities(scores)
-        cells = np.arange(len(scores)), self.category
-        loss = -self.importance @ np.log(slopes[cells].clip(1e-300))
-        slopes[cells] -= 1
-        return float(loss), slopes * self.importance[:, None]
-
-
-def _learn_weights(folds: list[_Fold], records: Records, importance: Floats) -> Floats:
+def _learn_weights(folds: list[_Fold], sources: int, truth: Truth) -> Floats:
     """Maximise the held-out probability of the true categories, at equal spread of the scores."""
-    prior = np.tile(list(PRIOR.values()), (len(records.sources), 1))
+    prior = np.tile(list(PRIOR.values()), (sources, 1))
     if not folds:
         return prior
     # A category that is never the answer here must not teach the weights to suppress its like.
-    rivals = np.unique(records.category[importance > 0])
+    rivals = np.unique(truth.category[truth.importance > 0])
+    truth = truth._replace(category=np.searchsorted(rivals, truth.category))
     start = np.append(prior, np.log(_SHARPNESS))
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        loss, gradient = _PENALTY * np.sum((point - start) ** 2), 2 * _PENALTY * (point - start)
+        loss, gradient = PENALTY * np.sum((point - start) ** 2), 2 * PENALTY * (point - start)
         sharpness = np.exp(point[-1])
-        for lifts, rows, counts in folds:
+        for lifts, _, rows, counts in folds:
             scores, to_weights = lifts.scores(point[:-1].reshape(prior.shape), counts)
             levelled = centred(scores[:, rivals])
             spreads = spread(levelled)
             levelled /= spreads
-            truth = _Truth(np.searchsorted(rivals, records.category[rows]), importance[rows])
-            part, slopes = truth.log_loss(sharpness * levelled)
+            part, slopes = truth.of(rows).log_loss(sharpness * levelled)
             outward = np.vecdot(slopes, levelled)[:, None]
             slopes -= outward * np.maximum(levelled, 0) ** 3 / len(rivals)
             by_score = np.zeros_like(scores)
             by_score[:, rivals] = centred(slopes * sharpness / spreads)
             loss += part
             gradient += np.append(to_weights(by_score), sharpness * outward.sum())
-        return loss / importance.sum(), gradient / importance.sum()
+        return loss / truth.importance.sum(), gradient / truth.importance.sum()
 
     options = {"maxiter": _ITERATIONS}
     best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
     return np.asarray(best.x[:-1].reshape(prior.shape))
 
 
-def _calibrate(
-    scores: Floats, similarities: Floats, mix: Floats, known_words: Ints, truth: _Truth
-) -> tuple[Temperature, Floats]:
-    """The temperature, and the weight of each source's embeddings, with the least log loss."""
-    scores = centred(scores)
-    spreads = spread(scores)
-    logs = np.column_stack([np.ones(len(scores)), np.log(spreads), np.log(known_words)])
-    start = np.append(_TEMPERATURE, mix)
-    penalty = _PENALTY / np.append(np.ones(len(_TEMPERATURE)), mix**2)
+def _seen(counts: Matrix, lifts: Lifts) -> Matrix:
+    """Without the terms that only the held-out records have, which a model would not know."""
+    counts.data *= lifts.general[counts.indices] > 0
+    return compact(counts)
 
-    def objective(point: Floats) -> tuple[float, Floats]:
-        powers, weights = np.split(point, [len(_TEMPERATURE)])
-        temperatures = Temperature(*powers).of(spreads, known_words)
-        tempered = (scores + spreads * (similarities @ weights)) / temperatures
-        loss, slopes = truth.log_loss(tempered)
-        gradient = np.append(
-            -np.vecdot(slopes, tempered) @ logs,
-            np.tensordot(slopes * spreads / temperatures, similarities),
-        )
-        return loss + penalty @ (point - start) ** 2, gradient + 2 * penalty * (point - start)
 
-    bounds = [(-10, 10), (0, 1), (-1, 1)] + [(0, np.inf)] * len(mix)
-    best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return Temperature(*best[: len(_TEMPERATURE)].tolist()), best[len(_TEMPERATURE) :]
+def _openings(records: Records, rows: Ints) -> list[str]:
+    """The first few words of each text. They stand in for titles and queries."""
+    texts = records.texts.take(rows).to_pylist()
+    return [
+        " ".join(text.split(maxsplit=length)[:length])
+        for text, length in zip(texts, cycle(_OPENING_WORDS))
+    ]
