@@ -1,0 +1,266 @@
+"""`explore`, `report` and `sheet`: checking and correcting labels."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pgm_pages.cli import options
+from pgm_pages.cli.console import counted, note, progress
+from pgm_pages.cli.guard import FAILED
+from pgm_pages.cli.inputs import load_classifier, model_file
+from pgm_pages.cli.output import check_output
+from pgm_pages.errors import InputError, ModelFileError, SettingError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pgm_pages.formats.volumes import Volume
+    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.review import Corrections
+    from pgm_pages.views.explorer import Shelf
+
+EXPLORE_EXAMPLES = options.examples(
+    "pgm-pages explore",
+    "pgm-pages explore scans/ -m magazine.pgmp --corrections checked.csv",
+)
+REPORT_EXAMPLES = options.examples("pgm-pages report book.pdf --labels corrections.csv")
+SHEET_EXAMPLES = options.examples(
+    "pgm-pages sheet scans/ --rows 100 -o review.xlsx",
+    "pgm-pages classify scans/ --labels review.xlsx -o labels.csv",
+)
+
+InputsOrDemo = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="[INPUT]...", help="Tables, volumes, folders or zips; none: the demo."),
+]
+ModelOrDefault = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        "-m",
+        metavar="MODEL",
+        help=f"A model file or a bundled model: {options.DEFAULT_MODEL}, or the demo's own.",
+    ),
+]
+Known = Annotated[
+    Path | None,
+    typer.Option("--labels", metavar="TABLE", help="Corrections or a filled-in sheet to apply."),
+]
+
+
+def explore(
+    inputs: InputsOrDemo = None,
+    model: ModelOrDefault = None,
+    corrections: Annotated[
+        Path | None,
+        typer.Option(
+            "--corrections",
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Where pins are kept: corrections.csv, or demo-corrections.csv for the demo.",
+        ),
+    ] = None,
+    where: options.Where = None,
+    excerpt: options.Excerpt = False,
+    subjects: Annotated[
+        str, typer.Option(metavar="MODEL", help="The model that ranks a pasted text.")
+    ] = "lcc",
+    into: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A IIIF manifest, METS or PDF to offer a copy of."),
+    ] = None,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 is any free port.")
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+) -> None:
+    """Review and correct labels in the browser."""
+    import threading
+    import webbrowser
+
+    from pgm_pages.review import CorrectionsFile
+    from pgm_pages.views.explorer.server import Explorer, listen
+
+    path = corrections or Path("corrections.csv" if inputs else "demo-corrections.csv")
+    check_output(path, inputs or [])
+    file = CorrectionsFile(path)
+    model_file(subjects)
+    shelf = _shelf(inputs, model, where, file.read(), excerpt)
+    if into is not None and len(shelf.entries) > 1:
+        raise SettingError(f"--into is for one document, and the input has {len(shelf.entries)}")
+    ranker = cache(partial(_load_ranker, subjects))
+    explorer = Explorer(shelf, file, _title(inputs, model), ranker, into and _copyable(into))
+    server, address = listen(explorer, port)
+    note(f"Pins are saved to {path} as they are made. Press Ctrl+C to stop.")
+    print(address, flush=True)
+    if browser:
+        # A browser that runs in the terminal would wait here for a server that is not yet running.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.run()
+
+
+def report(
+    inputs: InputsOrDemo = None,
+    model: ModelOrDefault = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write.")
+    ] = Path("report.html"),
+    labels: Known = None,
+    where: options.Where = None,
+    excerpt: options.Excerpt = False,
+) -> None:
+    """Write the explorer's view, read-only, as one HTML file."""
+    from pgm_pages.review import read_corrections
+    from pgm_pages.views.explorer.report import MAX_PAGES, write_shelf
+
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise SettingError(f"a report is HTML: end the name {output} in .html")
+    check_output(output, [*(inputs or []), *_files(inputs or [], output)])
+    shelf = _shelf(inputs, model, where, labels and read_corrections(labels), excerpt, MAX_PAGES)
+    _check_matched(labels, [entry.name for entry in shelf.entries])
+    with progress("explaining", shelf.pages, "pages") as advance:
+        write_shelf(shelf, output, _title(inputs, model), advance)
+    note(f"Wrote {output}: {counted(shelf.pages, 'page')}.")
+    if shelf.problems:
+        raise typer.Exit(FAILED)
+
+
+def sheet(
+    inputs: options.Inputs,
+    model: options.Model = options.DEFAULT_MODEL,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The xlsx or CSV file to write.")
+    ] = Path("review.xlsx"),
+    rows: Annotated[int, typer.Option(min=1, metavar="N", help="How many pages to list.")] = 50,
+    labels: Known = None,
+    where: options.Where = None,
+    excerpt: options.Excerpt = False,
+) -> None:
+    """Write the least certain pages as a spreadsheet to correct."""
+    from pgm_pages.review import read_corrections, review_sheet, write_sheet
+
+    check_output(output, [*inputs, *_files(inputs, output), model_file(model)])
+    classifier = load_classifier(model)
+    names: list[str] = []
+    problems: list[InputError] = []
+
+    def tables() -> Iterator["pd.DataFrame"]:
+        for volume in _volumes(inputs):
+            try:
+                for table in map(partial(_chosen, where), volume.tables()):
+                    names.extend(table["document"].unique())
+                    yield from [table] if len(table) else []
+            except InputError as error:
+                problems.append(error)
+        if not names:
+            raise problems[0] if problems else _nothing_chosen(where)
+
+    table = review_sheet(
+        classifier, tables(), rows, labels and read_corrections(labels), not excerpt
+    )
+    _check_matched(labels, names)
+    write_sheet(table, output, classifier.grammar_.categories)
+    for problem in problems:
+        note(f"error: {problem}")
+    note(f"Wrote {output}: {counted(int(table['label'].isna().sum()), 'page')} to check.")
+    note(f"Fill in its `label` column, then run `pgm-pages classify` with --labels {output}")
+    if problems:
+        raise typer.Exit(FAILED)
+
+
+def _shelf(
+    inputs: Sequence[Path] | None,
+    model: str | None,
+    where: Sequence[str] | None,
+    corrections: "Corrections | None",
+    excerpt: bool,
+    limit: int | None = None,
+) -> "Shelf":
+    from pgm_pages.datasets import demo, demo_model
+    from pgm_pages.views.explorer import Shelf
+
+    chosen = load_classifier(model or options.DEFAULT_MODEL) if inputs or model else demo_model()
+    shelf = Shelf(chosen, corrections, not excerpt, limit)
+    if inputs:
+        for volume in _volumes(inputs):
+            shelf.add_volume(volume, partial(_chosen, where))
+    elif len(pages := _chosen(where or ["split=test"], demo())):
+        shelf.add_pages(pages)
+    if not shelf.entries:
+        raise _nothing_chosen(where)
+    shelf.require_documents()
+    for problem in shelf.problems:
+        note(f"error: {problem}")
+    return shelf
+
+
+def _volumes(inputs: Sequence[Path]) -> Iterator["Volume"]:
+    from pgm_pages.formats import find_volumes
+
+    with progress("reading", unit="volumes") as advance:
+        for volume in find_volumes(inputs):
+            yield volume
+            advance(1)
+
+
+def _files(inputs: Sequence[Path], output: Path) -> Iterator[Path]:
+    """The files inside folders that are read, of which an existing `output` could be one."""
+    from pgm_pages.formats import find_volumes
+
+    for volume in find_volumes(inputs) if output.exists() else ():
+        yield from [] if volume.problem else volume.files
+
+
+def _chosen(where: Sequence[str] | None, table: "pd.DataFrame") -> "pd.DataFrame":
+    """Only whole documents: a correction is tied to all the pages that it was made among."""
+    from pgm_pages.collection.selection import NoRowsError, select
+
+    try:
+        kept = select(table, where)
+    except NoRowsError:
+        return table.iloc[:0]
+    if len(kept) < table["document"].isin(kept["document"]).sum():
+        raise SettingError("here --where must choose whole documents, not some of their pages")
+    return kept
+
+
+def _nothing_chosen(where: Sequence[str] | None) -> InputError:
+    return InputError(f"no page has {' and '.join(where)}" if where else "the input has no pages")
+
+
+def _check_matched(labels: Path | None, documents: list[str]) -> None:
+    from pgm_pages.collection.given import GivenLabels
+
+    if labels is not None:
+        GivenLabels(labels).check_matched([documents])
+
+
+def _title(inputs: Sequence[Path] | None, model: str | None) -> str:
+    if not inputs:
+        return "The Gullwick Lantern, an invented magazine"
+    more = f" and {len(inputs) - 1} more" if len(inputs) > 1 else ""
+    return f"{inputs[0].resolve().name}{more} · model {Path(model or options.DEFAULT_MODEL).name}"
+
+
+def _copyable(path: Path) -> "Volume":
+    from pgm_pages.formats import find_volumes
+    from pgm_pages.formats.results import COPY_SUFFIXES
+
+    volume = next(find_volumes(path))
+    if volume.problem or volume.kind not in COPY_SUFFIXES:
+        raise InputError(volume.problem or f"{path} is not a METS file, a IIIF manifest or a PDF")
+    return volume
+
+
+def _load_ranker(model: str) -> "CategoryRanker":
+    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.storage import load
+
+    loaded = load(model)
+    if not isinstance(loaded, CategoryRanker):
+        raise ModelFileError(f"{model} labels pages, not subjects: give --subjects a ranker")
+    return loaded

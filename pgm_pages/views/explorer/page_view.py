@@ -1,0 +1,108 @@
+"""One page for the reviewer: its causes, and its text with the telling parts marked."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from pgm_pages.features.tokens import spans, tokenize
+from pgm_pages.features.vocabulary import Vocabulary
+from pgm_pages.review.content import page_text
+from pgm_pages.views.explorer.beliefs import Json
+from pgm_pages.views.explorer.review import Review
+
+Piece: TypeAlias = str | tuple[str, float, str]
+
+_CAUSES_LISTED = 14
+_WORDS_MARKED = 20
+_NEGLIGIBLE = 0.005
+_NEXT_PAGE = " (next page)"
+
+
+class Mark(NamedTuple):
+    start: int
+    end: int
+    score: float
+    kind: str
+
+
+class Cause(NamedTuple):
+    kind: str
+    name: str
+    log_odds: float
+
+
+def page_view(review: Review, position: int, rival: int | None = None) -> Json:
+    """Why the page has its label, and not `rival` or else the next likeliest category."""
+    posterior, note = review.posterior, ""
+    categories, page = posterior.model.grammar.categories, int(posterior.pages[position])
+    label = posterior.path.iloc[position]
+    if page in review.pins:
+        # The pin alone would make the odds infinite, and hide what the model thinks.
+        posterior = posterior.given({p: c for p, c in review.pins.items() if p != page})
+        note = "These are the odds without this page’s own pin."
+    table = posterior.explain(page, label, None if rival is None else categories[rival])
+    causes = list(map(Cause, *(table[name].tolist() for name in Cause._fields)))
+    listed = [cause for cause in causes[:_CAUSES_LISTED] if abs(cause.log_odds) >= _NEGLIGIBLE]
+    rest = sum(cause.log_odds for cause in causes[len(listed) :])
+    if abs(rest) >= _NEGLIGIBLE:
+        listed.append(Cause("rest", f"{len(causes) - len(listed):,} smaller causes", rest))
+    text = page_text(posterior.document, position)
+    marks = [*_headings(text, causes), *_words(text, causes, posterior.model.pages.vocabulary)]
+    return {
+        "a": categories.index(table.attrs["a"]),
+        "b": categories.index(table.attrs["b"]),
+        "total": _number(sum(cause.log_odds for cause in causes)),
+        "causes": [c._asdict() | {"log_odds": _number(c.log_odds)} for c in listed],
+        "text": pieces(text, marks),
+        "note": note,
+    }
+
+
+def pieces(text: str, marks: Iterable[Mark]) -> list[Piece]:
+    """The whole text, cut into plain and marked pieces. Of two that overlap, the first wins.
+
+    >>> pieces("a wet day", [Mark(2, 5, 1.5, "word")])
+    ['a ', ('wet', 1.5, 'word'), ' day']
+    """
+    cut: list[Piece] = []
+    done = 0
+    for start, end, score, kind in sorted(marks, key=lambda mark: (mark.start, -mark.end)):
+        if start >= done:
+            cut += [text[done:start], (text[start:end], round(_finite(score), 3), kind)]
+            done = end
+    return [piece for piece in [*cut, text[done:]] if piece]
+
+
+def _words(text: str, causes: list[Cause], vocabulary: Vocabulary) -> Iterator[Mark]:
+    words = [cause for cause in causes if cause.kind in ("word", "top")]
+    words = [cause for cause in words[:_WORDS_MARKED] if abs(cause.log_odds) >= _NEGLIGIBLE]
+    scores: dict[int, float] = {}
+    for cause, parts in zip(words, tokenize([c.name for c in words]).lists(), strict=True):
+        for column in vocabulary.columns(parts).tolist():
+            scores[column] = scores.get(column, 0) + cause.log_odds
+    found = spans(text)
+    columns = vocabulary.columns([word for _, _, word in found]).tolist()
+    for (start, end, _), column in zip(found, columns, strict=True):
+        if column >= 0 and column in scores:
+            yield Mark(start, end, scores[column], "word")
+
+
+def _headings(text: str, causes: list[Cause]) -> Iterator[Mark]:
+    """A heading that bears on the step out of the page may stand on this page too."""
+    for kind, name, log_odds in causes:
+        if kind == "heading" and abs(log_odds) >= _NEGLIGIBLE:
+            line = r"\s+".join(map(re.escape, name.removesuffix(_NEXT_PAGE).split()))
+            if found := re.search(rf"^[^\S\n]*({line})[^\S\n]*$", text, re.M):
+                yield Mark(*found.span(1), log_odds, "heading")
+
+
+def _finite(score: float) -> float:
+    return score if math.isfinite(score) else math.copysign(1000, score)
+
+
+def _number(log_odds: float) -> float | str:
+    """JSON has no infinity, but JavaScript reads it from a string."""
+    if math.isinf(log_odds):
+        return "Infinity" if log_odds > 0 else "-Infinity"
+    return round(log_odds, 3)

@@ -1,0 +1,108 @@
+// The scripts are joined into one module, in the order that rendering.py gives.
+// Whatever came from a user reaches the page as a text node, never as markup.
+
+const $ = (id) => document.getElementById(id);
+const data = JSON.parse($("data").textContent);
+const { categories } = data;
+const live = Boolean(data.run);
+
+const state = {
+  document: null, // what does not change: page numbers, printed numbers, the input's labels
+  beliefs: null,
+  position: 0,
+  reading: "marginals",
+  weight: data.weight,
+  rival: null,
+  changed: new Set(),
+  history: [],
+};
+
+/** A new element. A name that starts with -- is a CSS variable, and one with "on" a listener. */
+function el(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("--")) element.style.setProperty(name, value);
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else element.setAttribute(name, value);
+  }
+  fill(element, children);
+  return element;
+}
+
+function fill(element, children) {
+  const content = new DocumentFragment();
+  for (const child of children.flat()) if (child || child === 0) content.append(child);
+  element.replaceChildren(content);
+}
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+const signed = (x) => (x < 0 ? "−" : "+") + (isFinite(x) ? Math.abs(x).toFixed(Math.abs(x) < 100 ? 2 : 0) : "∞");
+const side = (x) => (x < 0 ? "against" : "for");
+const coloured = (k) => ({ "--colour": categories[k].colour, "--on-colour": categories[k].ink });
+const paint = (element, k) => Object.entries(coloured(k)).forEach((pair) => element.style.setProperty(...pair));
+
+/** Only what is certain or impossible reads 100% or 0%. */
+function percent(p) {
+  if (p === 0 || p === 1) return `${p * 100}%`;
+  if (p < 0.001) return "<0.1%";
+  return p > 0.999 ? ">99.9%" : `${(p * 100).toFixed(1)}%`;
+}
+
+/** Pieces of text as nodes: a string is plain, and [text, score, kind] is marked. */
+function marked(pieces) {
+  const scores = pieces.filter(Array.isArray).map(([, score]) => Math.abs(score));
+  const strongest = scores.reduce((a, b) => Math.max(a, b), 1e-9);
+  return pieces.map((piece) => {
+    if (!Array.isArray(piece)) return piece;
+    const [text, score, kind] = piece;
+    const strength = Math.abs(score) / strongest;
+    return el("mark", { class: `${side(score)} ${kind}`, title: signed(score), "--strength": strength }, text);
+  });
+}
+
+function say(line, content, refused = false) {
+  fill(line, [content].flat());
+  line.classList.toggle("refused", refused);
+}
+
+// The body is marked busy while anything is under way, for assistive technology.
+let underWay = 0;
+async function busy(work, line = $("status")) {
+  document.body.ariaBusy = String(++underWay > 0);
+  try {
+    await work();
+  } catch (error) {
+    say(line, error.message, true);
+  } finally {
+    document.body.ariaBusy = String(--underWay > 0);
+  }
+}
+
+// Commands run strictly in turn, so that fast typing pins the page that the typist meant.
+let queue = Promise.resolve();
+function inTurn(command) {
+  const before = queue;
+  queue = busy(() => before.then(command));
+}
+
+/** Run `work` now or, if it is running, once more when it ends. */
+function coalesced(work, line) {
+  let running = false;
+  let wanted = false;
+  return () => {
+    wanted = true;
+    if (running) return;
+    running = true;
+    busy(async () => {
+      try {
+        while (wanted) {
+          wanted = false;
+          await work();
+        }
+      } finally {
+        running = false;
+      }
+    }, line);
+  };
+}

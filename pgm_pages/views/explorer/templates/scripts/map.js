@@ -1,0 +1,140 @@
+// The posterior map: a strip of the whole document, and a window of it with a cell per category.
+
+const COLUMN_REM = 1.75;
+const KEYS = "1234567890";
+const view = { first: 0, size: 0 };
+
+/** Probabilities arrive as 16-bit fractions, page after page. */
+function unpacked(beliefs) {
+  for (const reading of ["marginals", "filtered", "isolated"]) {
+    if (typeof beliefs[reading] !== "string") continue;
+    const text = atob(beliefs[reading]);
+    const bytes = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    beliefs[reading] = new Uint16Array(bytes.buffer);
+  }
+  return beliefs;
+}
+
+const belief = (t, k, reading = state.reading, beliefs = state.beliefs) =>
+  beliefs[reading][t * categories.length + k] / 65535;
+const pageCount = () => state.document.pages.length;
+const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
+
+function buildMap() {
+  const longest = Math.max(...categories.map(({ name }) => name.length));
+  $("map-card").style.setProperty("--categories", categories.length);
+  $("map-card").style.setProperty("--names", `${clamp(longest * 0.48 + 1.4, 5.5, 10)}rem`);
+  fill($("names"), data.order.map((k) =>
+    el("div", { title: categories[k].name, ...coloured(k) }, el("span", {}, categories[k].name), el("i", { class: "swatch" }))));
+  fill($("choices"), data.order.map((k, row) =>
+    el(live ? "button" : "div", { class: "choice", "data-category": k, ...coloured(k) },
+      live && el("kbd", { "aria-hidden": true }, KEYS[row]),
+      el("span", { class: "what" }, categories[k].name),
+      el("span", { class: "share" }))));
+  if (!live) $("choices").role = "group";
+}
+
+function drawMap() {
+  const { position, beliefs } = state;
+  const width = $("grid").clientWidth / rem();
+  view.size = clamp(Math.floor(width / COLUMN_REM), 1, pageCount());
+  const margin = Math.min(3, view.size >> 2);
+  if (position < view.first + margin || position >= view.first + view.size - margin) {
+    view.first = position - (view.size >> 1);
+  }
+  view.first = clamp(view.first, 0, pageCount() - view.size);
+  const roomy = width / view.size > 2.9;
+  $("grid").classList.toggle("roomy", roomy);
+  fill($("grid"), Array.from({ length: view.size }, (_, i) => column(view.first + i, roomy)));
+  const label = beliefs.path[position];
+  Object.assign($("grid"), {
+    ariaValueMin: state.document.pages[0],
+    ariaValueMax: state.document.pages.at(-1),
+    ariaValueNow: state.document.pages[position],
+    ariaValueText: `Page ${state.document.pages[position]}, ${categories[label].name}, ${percent(belief(position, label, "marginals"))}`,
+  });
+  for (const button of $("readings").children) {
+    button.ariaPressed = button.dataset.reading === state.reading;
+  }
+  $("truth-legend").hidden = !state.document.truth.some((k) => k >= 0);
+  drawChoices();
+  drawOverview();
+}
+
+function column(t, roomy) {
+  const page = state.document.pages[t];
+  const label = state.beliefs.path[t];
+  const classes = ["column", t === state.position && "current", state.changed.has(t) && "changed"];
+  const cells = data.order.map((k) => {
+    const p = belief(t, k);
+    const title = `Page ${page}, ${categories[k].name}: ${percent(p)}`;
+    return el("div", { class: p > 0.7 ? "cell strong" : "cell", title, "--p": p, ...coloured(k) },
+      state.document.truth[t] === k && el("i", { class: "truth" }),
+      roomy && p >= 0.005 && p.toFixed(2));
+  });
+  const crowded = !roomy && page > 999 && Math.abs(t - state.position) % 2;
+  return el("div", { class: classes.filter(Boolean).join(" "), "data-position": t },
+    el("div", { class: "number" }, !crowded && page),
+    el("div", { class: "band", title: `Page ${page} is labelled ${categories[label].name}`, ...coloured(label) },
+      t in state.beliefs.pins && el("i", { class: "pin" })),
+    cells);
+}
+
+function drawChoices() {
+  const t = state.position;
+  const page = state.document.pages[t];
+  $("choices-title").textContent = live ? `Pin page ${page} as` : `Page ${page}`;
+  for (const choice of $("choices").children) {
+    const k = Number(choice.dataset.category);
+    const pinned = state.beliefs.pins[t] === k;
+    const chosen = state.beliefs.path[t] === k;
+    choice.style.setProperty("--p", belief(t, k));
+    choice.classList.toggle("chosen", chosen);
+    fill(choice.lastChild, pinned ? [el("i", { class: "pin" }), " pinned"] : [percent(belief(t, k))]);
+    if (live) Object.assign(choice, { ariaPressed: pinned, tabIndex: chosen ? 0 : -1 });
+  }
+}
+
+/** Each page's label as a band, over a bar for the chance that it is wrong. */
+function drawOverview() {
+  const pages = pageCount();
+  $("overview-row").hidden = view.size === pages;
+  if (view.size === pages) return;
+  Object.assign($("window").style, { left: `${(view.first / pages) * 100}%`, width: `${(view.size / pages) * 100}%` });
+  const canvas = $("overview").firstChild;
+  const width = (canvas.width = Math.round(canvas.clientWidth * devicePixelRatio));
+  const height = (canvas.height = Math.round(canvas.clientHeight * devicePixelRatio));
+  const pen = canvas.getContext("2d");
+  const bar = (first, end, top, tall, colour, least = 2) => {
+    const left = Math.round((first / pages) * width);
+    const wide = Math.max(Math.round((end / pages) * width) - left, least * devicePixelRatio);
+    pen.fillStyle = colour;
+    pen.fillRect(Math.min(left, width - wide), Math.round(top * height), wide, Math.round(tall * height));
+  };
+  // A canvas cannot read light-dark(), so each colour is resolved through an element.
+  const [well, soft, ink, change] = ["--well", "--soft", "--ink", "--change"].map((name) => {
+    canvas.style.color = `var(${name})`;
+    return getComputedStyle(canvas).color;
+  });
+  bar(0, pages, 0, 1, well);
+  // The shortest sections are drawn last, so that a single page is never painted over.
+  const runs = sections().sort((a, b) => b.end - b.first - (a.end - a.first));
+  for (const { first, end, label } of runs) bar(first, end, 0, 0.45, categories[label].colour);
+  state.beliefs.path.forEach((label, t) => {
+    const doubt = 0.5 * Math.sqrt(1 - belief(t, label, "marginals"));
+    bar(t, t + 1, 1 - doubt, doubt, soft, 1);
+  });
+  for (const t of state.changed) bar(t, t + 1, 0.45, 0.14, change, 3);
+  for (const t of Object.keys(state.beliefs.pins)) bar(+t, +t + 1, 0, 1, ink);
+}
+
+/** The runs of pages that share a label. */
+function sections() {
+  const runs = [];
+  state.beliefs.path.forEach((label, t) => {
+    if (runs.at(-1)?.label === label) runs.at(-1).end = t + 1;
+    else runs.push({ first: t, end: t + 1, label });
+  });
+  return runs;
+}
