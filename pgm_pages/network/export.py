@@ -73,8 +73,9 @@ def export(
             f"document {posterior.document.names[0]!r}: programs that read {path} would underflow "
             "on the unrolled network's evidence; export fewer pages, or the conditioned chain"
         )
+    observed: dict[Hashable, Any] = {}
     if conditioned:
-        network, observed = posterior.to_pgmpy(), {}
+        network = posterior.to_pgmpy()
     else:
         model, pages = posterior.model, posterior.document
         counts = model.pages.vocabulary.count(Bags.of(pages)) if words else None
@@ -129,7 +130,7 @@ def factor_table(factor: DiscreteFactor) -> pd.DataFrame:
     columns = axes.pop(across)
     if len(axes) > 1:
         codes = np.indices([len(axis) for axis in axes]).reshape(len(axes), -1)
-        axes = [pd.MultiIndex(axes, codes, names=[axis.name for axis in axes])]
+        axes = [pd.MultiIndex([*map(list, axes)], codes.tolist(), names=[a.name for a in axes])]
     values = np.moveaxis(factor.values, across, -1).reshape(-1, len(columns))
     return pd.DataFrame(values, axes[0] if axes else pd.Index(["probability"]), columns)
 

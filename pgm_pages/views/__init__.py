@@ -17,11 +17,14 @@ if TYPE_CHECKING:
     from pgm_pages.views.odds import explanation
     from pgm_pages.views.palette import colours
     from pgm_pages.views.picture import Picture
+    from pgm_pages.views.subjects import category_network, coloured_text
     from pgm_pages.views.trellises import trellis
 
 __all__ = [
     "Picture",
     "calibration",
+    "category_network",
+    "coloured_text",
     "colours",
     "comparison",
     "confusion",
@@ -38,6 +41,8 @@ __all__ = [
 _HOMES = {
     "Picture": "picture",
     "calibration": "charts",
+    "category_network": "subjects",
+    "coloured_text": "subjects",
     "colours": "palette",
     "comparison": "maps",
     "confusion": "grids",

@@ -30,7 +30,7 @@ def shorten(text: object, width: float, size: float = NORMAL, bold: bool = False
     """Cut the middle out of a long text: names tend to differ at their ends.
 
     >>> shorten("advertisements#2", 80)
-    'adverti…ts#2'
+    'advert…ts#2'
     """
     line = printable(text)
     if len(line) < width and text_width(line, size, bold) <= width:

@@ -114,7 +114,10 @@ def _panel(
     probabilities[:, [column[name] for name in table.columns]] = table.to_numpy()
     said = np.zeros((len(table), 1)) if posterior.known is None else posterior.known
     return _Panel(
-        title, probabilities, np.array([column[name] for name in labels]), said.any(axis=1)
+        title,
+        probabilities,
+        np.array([column[name] for name in labels]),
+        np.asarray(said.any(axis=1)),
     )
 
 

@@ -100,7 +100,8 @@ class _Film:
         nodes = [self._node(graph, state, state in pair) for state in states]
         position = {state: index for index, state in enumerate(states)}
         edges = []
-        for source, target, count in graph.edges(data="count"):
+        for source, target, step in graph.edges(data=True):
+            count = step["count"]
             quiet = (FAINT, MUTED, 1.0) if merges else (MUTED, INK, 1.2)
             paint = (INK, INK, 2.2) if (source, target) in firing else quiet
             label = str(count) if count > 1 else ""

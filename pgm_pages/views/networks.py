@@ -30,8 +30,8 @@ def unrolled(posterior: Posterior, pages: Window = None) -> Picture:
     positions, network = window(posterior, pages, COLUMNS), _Network(posterior)
     note = (
         "X is the grammar's state and C its category; their bars are the highest posterior "
-        "probabilities. Shaded nodes are observed, and their bars are the highest likelihoods, relative to "
-        "the best: D is the page itself"
+        "probabilities. Shaded nodes are observed, and their bars are the highest likelihoods, "
+        "relative to the best: D is the page itself"
     )
     if network.opening is not None:
         note += "; H is the evidence, such as a heading, on which section opens at a step"

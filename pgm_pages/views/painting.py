@@ -18,7 +18,7 @@ _PIXELS_PER_INCH = 72
 """Makes a pixel one point, which is matplotlib's unit for type and lines."""
 _SHARPNESS = 2
 _MAX_PNG_SIDE = 60_000
-_ALIGNMENT = {"start": "left", "middle": "center", "end": "right"}
+_ALIGNMENT: dict[str, Any] = {"start": "left", "middle": "center", "end": "right"}
 _FONTS_FOR_OTHER_SCRIPTS = (
     "Noto Sans CJK JP",
     "Arial Unicode MS",
@@ -60,7 +60,7 @@ def _add(figure: Figure, group: Group, outer: Affine2D) -> None:
 def _artist(shape: Box | Line | Text) -> Artist:
     match shape:
         case Box(x, y, width, height, fill, stroke, weight, radius):
-            corners = patches.BoxStyle("round", pad=0, rounding_size=radius)
+            corners = f"round,pad=0,rounding_size={radius}"
             paints = _paints(fill, stroke, weight)
             if radius and width == height == 2 * radius:
                 return patches.Circle((x + radius, y + radius), radius, **paints)

@@ -39,7 +39,7 @@ class Picture:
                 draft.write_text(self.dot if self.dot and suffix != ".svg" else self.svg(), "utf-8")
 
     def _sheet(self) -> Sketch:
-        width = math.ceil(self.sketch.width) + 2 * MARGIN
+        width = math.ceil(round(self.sketch.width, 3)) + 2 * MARGIN
         height = math.ceil(self.sketch.height) + 2 * MARGIN
         paper = Box(0, 0, width, height, PAPER)
         return Sketch(width, height, [paper, self.sketch.at(MARGIN, MARGIN)])

@@ -116,7 +116,7 @@ class Steps:
         kept &= steps
         others = np.argsort(-(traffic * ~kept), axis=None, stable=True)
         kept.flat[others[: max(number - kept.sum(), 0)]] = True
-        return kept & steps
+        return np.asarray(kept & steps)
 
 
 def _reading_order(traffic: Floats) -> Ints:

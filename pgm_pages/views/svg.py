@@ -49,7 +49,7 @@ def _append(parent: Element, shape: Shape) -> None:
             _element(parent, "path", {"d": route, **_paint(fill, stroke, weight), **dashes})
         case Text(x, y, text, size, colour, anchor, bold, angle):
             turn = f"rotate({-angle} {_number(x)} {_number(y)})" if angle else None
-            style = {
+            style: dict[str, str | float | None] = {
                 "font-size": size,
                 "fill": colour,
                 "text-anchor": None if anchor == "start" else anchor,

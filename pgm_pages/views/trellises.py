@@ -46,6 +46,8 @@ class _Table:
         self.left = max(text_width(self.names[state]) for state in self.rows) + 12
         shown = self.scores[positions][:, self.rows]
         self.node = text_width(_score(-np.abs(shown[np.isfinite(shown)]).max()), SMALL) + 14
+        headings = (text_width(f"page {page}", SMALL) for page in posterior.pages[positions])
+        self.node = max(self.node, *headings)
         room = WIDTH - self.left
         self.columns = min(max(int(room / (self.node + 44)), 1), len(positions))
         self.gap = min(room / self.columns - self.node, _WIDEST_GAP)
