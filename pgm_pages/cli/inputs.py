@@ -1,15 +1,19 @@
 """From arguments to a model and a page table."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pgm_pages.errors import InputError, ModelFileError, listing
+from pgm_pages.cli.console import counted, note, progress
+from pgm_pages.errors import InputError, SettingError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from pgm_pages.classifier import PageClassifier
+    from pgm_pages.collection.job import Job
+    from pgm_pages.collection.workers import Workers
 
 
 def model_file(model: str) -> Path:
@@ -20,13 +24,40 @@ def model_file(model: str) -> Path:
 
 
 def load_classifier(model: str) -> "PageClassifier":
-    from pgm_pages.classifier import PageClassifier
-    from pgm_pages.storage import load
+    from pgm_pages.collection import job
 
-    loaded = load(model)
-    if not isinstance(loaded, PageClassifier):
-        raise ModelFileError(f"{model} ranks subjects, not pages: use it with `pgm-pages subjects`")
-    return loaded
+    return job.load_classifier(model)
+
+
+def files_read(
+    inputs: Sequence[Path] | None, model: str | None, *others: Path | Sequence[str] | None
+) -> list[Path]:
+    """All that `check_output` must protect. `others` are options that may name files."""
+    files = list(inputs or ())
+    for path in files:
+        if path.suffix == ".pgmp":
+            raise SettingError(f"{path} is a model, not pages: give it as -m {path}")
+    if model is not None:
+        files.append(model_file(model))
+    for other in filter(None, others):
+        files += [other] if isinstance(other, Path) else map(Path, filter(os.path.isfile, other))
+    return files
+
+
+def reading_job(
+    where: Sequence[str] | None, labels: Path | None, label_map: Sequence[str] | None
+) -> "Job":
+    from pgm_pages.collection.job import Job
+    from pgm_pages.formats import read_label_map
+
+    renaming: dict[object, object] = {}
+    for part in label_map or ():
+        renaming |= read_label_map(part)
+    return Job(
+        where=tuple(where or ()),
+        labels=None if labels is None else str(labels),
+        label_map=tuple(renaming.items()),
+    )
 
 
 def read_inputs(
@@ -34,22 +65,31 @@ def read_inputs(
     where: Sequence[str] | None = None,
     labels: Path | None = None,
     label_map: Sequence[str] | None = None,
+    workers: "Workers | None" = None,
 ) -> "pd.DataFrame":
-    """All the chosen pages of all the inputs, as one page table."""
-    import pandas as pd
+    """All the chosen pages of all the inputs, as one page table. No volume may fail."""
+    from pgm_pages.collection.run import running
+    from pgm_pages.collection.workers import Workers
 
-    from pgm_pages import read_pages
-    from pgm_pages.collection.selection import select
+    with running(inputs, reading_job(where, labels, label_map), workers or Workers()) as run:
+        with progress("Reading", unit="pages") as advance:
+            run.work(advance)
+        raise_failures(run.failures)
+        return run.page_table()
 
-    return select(pd.concat([read_pages(path) for path in inputs], ignore_index=True), where)
+
+def raise_failures(failures: Sequence[str], consequence: str = "") -> None:
+    """List what could not be used, and end with an error."""
+    if len(failures) == 1 and not consequence:
+        raise InputError(failures[0])
+    if failures:
+        for failure in failures:
+            note(f"failed: {failure}")
+        raise InputError(f"{counted(len(failures), 'failure')}, listed above{consequence}")
 
 
 def one_document(pages: "pd.DataFrame", name: str | None) -> "pd.DataFrame":
     """The pages of the document given by `--document`, or of the only one."""
-    from pgm_pages.pages import UNNAMED_DOCUMENT
-
-    if "document" not in pages:
-        pages = pages.assign(document=UNNAMED_DOCUMENT)
     documents = pages["document"].astype(str)
     names = documents.unique().tolist()
     if name is None and len(names) > 1:

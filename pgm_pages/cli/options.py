@@ -83,8 +83,19 @@ LabelMap = Annotated[
     typer.Option(
         "--label-map",
         metavar="OLD=NEW|TABLE",
-        help="Rename or merge the input's labels; OLD= removes one. Repeat it, or give a table "
-        "with the columns from and to.",
+        help="Rename or merge labels. OLD= removes one, and *=NEW renames all the rest. Repeat it, "
+        "or give a table with the columns from and to.",
+    ),
+]
+Evidence = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--evidence",
+        "-e",
+        metavar="PAGE=LABEL",
+        help="What you know: 3=preface, 3=preface,contents (either), 3!=advert, or likelihoods as "
+        "in 3=preface:0.8,contents:0.2. Or a column of the input, or a table of corrections. "
+        "Repeat it for more pages.",
     ),
 ]
 Document = Annotated[

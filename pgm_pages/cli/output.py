@@ -4,13 +4,15 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from pgm_pages.atomic import PathLike, refuse_overwriting, writing
 from pgm_pages.errors import OutputError, SettingError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+PICTURE_SUFFIXES = (".svg", ".png", ".pdf")
 
 
 def check_output(output: Path | None, inputs: Iterable[PathLike] = ()) -> None:
@@ -20,14 +22,23 @@ def check_output(output: Path | None, inputs: Iterable[PathLike] = ()) -> None:
     """
     if output is None:
         return
-    refuse_overwriting(output, inputs)
-    folder = output.resolve().parent
+    folder, paths = output.resolve().parent, list(map(Path, inputs))
+    refuse_overwriting(output, paths)
     if output.is_dir():
         raise OutputError(f"cannot write {output}: it is a folder")
+    around = [path for path in paths if path.is_dir() and folder.is_relative_to(path.resolve())]
+    if around and output.exists():
+        from pgm_pages.formats import find_volumes
+
+        refuse_overwriting(output, (file for found in find_volumes(around) for file in found.files))
     if not folder.is_dir():
         raise OutputError(f"cannot write {output}: there is no folder {output.parent}")
     if not os.access(folder, os.W_OK):
         raise OutputError(f"cannot write {output}: its folder is read-only")
+
+
+def is_picture(output: Path | None) -> TypeGuard[Path]:
+    return output is not None and output.suffix.lower() in PICTURE_SUFFIXES
 
 
 def format_of(output: Path | None, format: str | None = None) -> str:
@@ -83,3 +94,17 @@ def emit_text(
         return
     with writing(output, inputs) as draft, draft.open("w", encoding="utf-8") as file:
         file.writelines(pieces)
+
+
+def flat(table: "pd.DataFrame | pd.Series") -> "pd.DataFrame":
+    """The index as the first columns, for `emit`. A category that is called `page` keeps its name.
+
+    >>> import pandas as pd
+    >>> list(flat(pd.DataFrame({"page": [0.5]}, pd.Index([1], name="page"))))
+    ['page_', 'page']
+    """
+    import pandas as pd
+
+    frame = pd.DataFrame(table).rename(columns=str).rename_axis(columns=None)
+    names = [f"{name}_" if name in frame else name or "row" for name in frame.index.names]
+    return frame.rename_axis(names).reset_index()

@@ -14,6 +14,10 @@ _CONDITION = re.compile(r"(?P<column>[^=!<>]+?)\s*(?P<sign>!=|==?)(?P<value>.*)"
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?)?\.\.(-?\d+(?:\.\d+)?)?")
 
 
+class NoRowsError(InputError):
+    """No row meets the conditions, which is nothing amiss in one volume of many."""
+
+
 @dataclass(frozen=True)
 class Condition:
     """A column holds a value, one of several (`a,b`) or a number in a range (`1..20`, `1900..`)."""
@@ -46,8 +50,9 @@ class Condition:
         found = np.array([spelt(cell) in wanted for cell in cells])
         for bounds in filter(None, map(_RANGE.fullmatch, wanted)):
             numbers = pd.to_numeric(pd.Series(cells), errors="coerce")
-            found |= numbers.between(float(bounds[1] or "-inf"), float(bounds[2] or "inf"))
-        return np.asarray(found)[codes] != self.negated
+            low, high = float(bounds[1] or "-inf"), float(bounds[2] or "inf")
+            found |= numbers.between(low, high).to_numpy()
+        return np.asarray(found[codes] != self.negated)
 
 
 def column_named(table: pd.DataFrame, name: str) -> str:
@@ -60,14 +65,6 @@ def column_named(table: pd.DataFrame, name: str) -> str:
     raise InputError(f"there is no column `{name}`; the columns are {listing(table.columns, 30)}")
 
 
-def matching(table: pd.DataFrame, conditions: Iterable[Condition]) -> pd.DataFrame:
-    """The rows that meet every condition, if any do."""
-    for condition in conditions:
-        kept = condition.holds(table)
-        table = table if kept.all() else table[kept]
-    return table
-
-
 def select(table: pd.DataFrame, where: Iterable[str] | None) -> pd.DataFrame:
     """The rows that meet every condition. Leaving none is an error.
 
@@ -75,9 +72,9 @@ def select(table: pd.DataFrame, where: Iterable[str] | None) -> pd.DataFrame:
     [2, 4]
     """
     for condition in map(Condition.parse, where or ()):
-        kept = matching(table, [condition])
-        if kept.empty:
+        kept = condition.holds(table)
+        if not kept.any():
             values = listing(map(as_category, condition.cells(table).dropna().unique()))
-            raise InputError(f"no row has {condition}; that column holds {values or 'nothing'}")
-        table = kept
+            raise NoRowsError(f"no row has {condition}; that column holds {values or 'nothing'}")
+        table = table if kept.all() else table[kept]
     return table

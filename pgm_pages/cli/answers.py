@@ -1,0 +1,115 @@
+"""The answers of `pgm-pages query`: each is a table or a text, and many can be drawn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from pgm_pages import views
+from pgm_pages.cli.console import note, printable
+from pgm_pages.cli.output import emit, emit_text, flat, format_of, is_picture
+from pgm_pages.errors import SettingError
+from pgm_pages.pages import Category
+from pgm_pages.queries import Posterior
+
+_CAUSES_ON_A_TERMINAL = 20
+_OVER_STATES = {
+    "smoothed": "state_marginals",
+    "filtered": "state_filtered",
+    "isolated": "state_isolated",
+}
+_TABLES = {
+    "smoothed": "marginals",
+    "filtered": "filtered",
+    "isolated": "isolated",
+    "forward": "log_forward",
+    "backward": "log_backward",
+    "best": "log_best",
+    "starts": "section_starts",
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    table: pd.DataFrame | None = None
+    """Its index is written if it has a name."""
+    draw: "Callable[[], views.Picture] | None" = None
+    text: str | None = None
+    brief: pd.DataFrame | None = None
+    """A shorter table, for people."""
+
+    def write(self, output: Path | None, format: str | None, pages: list[int] | None) -> None:
+        if is_picture(output):
+            if self.draw is None:
+                raise SettingError(f"this answer cannot be drawn, so it cannot go into {output}")
+            self.draw().save(output)
+        elif self.text is not None:
+            emit_text((f"{printable(line)}\n" for line in self.text.split("\n")), output)
+        elif (table := self.table) is None:
+            raise SettingError("this answer is a picture: give -o FILE.svg, .png or .pdf")
+        else:
+            if self.brief is not None and format_of(output, format) == "table":
+                table = self.brief
+            if pages and table.index.name == "page":
+                table = table[table.index.isin(pages)]
+            emit(flat(table) if any(table.index.names) else table, output, format)
+
+
+def view(posterior: Posterior, name: str, states: bool, pages: list[int] | None) -> Answer:
+    window = pages and range(pages[0], pages[-1] + 1)
+    match name:
+        case "unrolled":
+            return Answer(draw=lambda: views.unrolled(posterior, window))
+        case "trellis":
+            return Answer(draw=lambda: views.trellis(posterior, window))
+        case "path":
+            return Answer(_path(posterior), lambda: views.posterior_map(posterior))
+        case "informative":
+            table = pd.concat([posterior.information, posterior.path, posterior.confidence], axis=1)
+            return Answer(table.sort_values("bits", ascending=False, kind="stable"))
+        case "likelihood":
+            figures = {
+                "log_likelihood": [posterior.log_likelihood],
+                "path_log_probability": [posterior.path_log_probability],
+            }
+            return Answer(pd.DataFrame(figures))
+    table = getattr(posterior, (_TABLES | _OVER_STATES if states else _TABLES)[name])
+    in_the_map = name in ("smoothed", "isolated") and not states
+    return Answer(table, (lambda: views.posterior_map(posterior)) if in_the_map else None)
+
+
+def explanation(posterior: Posterior, page: int, a: Category, b: Category) -> Answer:
+    causes = posterior.explain(page, a, b)
+    a, b = causes.attrs["a"], causes.attrs["b"]
+    note(f"Page {page}: the log odds of {a} against {b} are {causes['log_odds'].sum():+.3f}.")
+    brief, rest = causes[:_CAUSES_ON_A_TERMINAL], causes[_CAUSES_ON_A_TERMINAL:]
+    if len(rest):
+        others = {
+            "kind": "",
+            "name": f"{len(rest)} smaller causes",
+            "log_odds": rest["log_odds"].sum(),
+        }
+        brief = pd.concat([brief, pd.DataFrame([others])], ignore_index=True)
+    return Answer(causes, lambda: views.explanation(posterior, page, a, b), brief=brief)
+
+
+def comparison(before: Posterior, after: Posterior) -> Answer:
+    return Answer(before.compare(after), lambda: views.comparison(before, after))
+
+
+def joint(posterior: Posterior, pages: list[int]) -> Answer:
+    """A row for each possible combination of labels, the most probable first."""
+    factor = posterior.joint(*pages)
+    names = [f"page_{posterior.pages[int(node[2:]) - 1]}" for node in factor.variables]
+    index = pd.MultiIndex.from_product(
+        [factor.state_names[n] for n in factor.variables], names=names
+    )
+    table = pd.DataFrame({"probability": factor.values.ravel()}, index)
+    table = table[table["probability"] > 0].sort_values("probability", ascending=False)
+    return Answer(table, brief=table[table["probability"] >= 0.0005])
+
+
+def _path(posterior: Posterior) -> pd.DataFrame:
+    isolated = posterior.isolated.idxmax(axis=1).rename("isolated")
+    return pd.concat([posterior.path, posterior.confidence, posterior.state_path, isolated], axis=1)

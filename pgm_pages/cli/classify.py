@@ -1,0 +1,129 @@
+"""`pgm-pages classify`."""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pgm_pages.cli import options
+from pgm_pages.cli.copies import COPY_FORMATS, copies_asked_for
+from pgm_pages.cli.evidence import is_pin, is_table
+from pgm_pages.cli.inputs import files_read, reading_job
+from pgm_pages.cli.output import check_output, emit, format_of
+from pgm_pages.cli.streams import carried_out
+from pgm_pages.errors import SettingError
+
+EXAMPLES = options.examples(
+    "pgm-pages classify book.pdf",
+    "pgm-pages classify book.pdf --sections",
+    "pgm-pages classify scans/ -o labels.csv --jobs 4",
+    "pgm-pages classify pages.csv -m mine.pgmp --where split=test -o labels.xlsx",
+    "pgm-pages classify book.pdf --evidence corrections.csv -o bookmarked.pdf",
+    "pgm-pages classify volume/ --into manifest.json -o ranges.json",
+    "pgm-pages classify packages/ --format mets -o structured/",
+)
+
+ResultFormat = StrEnum("ResultFormat", [*options.TableFormat, *COPY_FORMATS])  # type: ignore[misc]
+
+
+def classify(
+    inputs: options.Inputs,
+    model: options.Model = options.DEFAULT_MODEL,
+    output: options.Output = None,
+    format: Annotated[
+        ResultFormat | None,
+        typer.Option(
+            "--format",
+            "-f",
+            metavar="FORMAT",
+            case_sensitive=False,
+            help="table, csv, tsv, json, jsonl, parquet or xlsx; or mets, iiif or pdf for a copy "
+            "of the input with its sections. With several volumes, -o is then a new folder.",
+        ),
+    ] = None,
+    sections: Annotated[
+        bool, typer.Option("--sections", help="A row for each section, instead of each page.")
+    ] = False,
+    into: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Make -o a copy of this METS file, IIIF manifest or PDF, with the sections.",
+        ),
+    ] = None,
+    replace_structure: Annotated[
+        bool, typer.Option("--replace", help="In a copy, drop the structure that is already there.")
+    ] = False,
+    where: options.Where = None,
+    evidence: Annotated[
+        str | None,
+        typer.Option(
+            "--evidence",
+            "-e",
+            metavar="COLUMN|TABLE",
+            help="Known labels, which also move their neighbours: a column of the input (label "
+            "for its own), a table of corrections, or a review sheet.",
+        ),
+    ] = None,
+    labels: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="TABLE", help="A table of known labels, on top of an evidence column."
+        ),
+    ] = None,
+    label_map: options.LabelMap = None,
+    excerpt: options.Excerpt = False,
+    engine: options.EngineChoice = options.Engine.native,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Label every page of some volumes.
+
+    Writes document, page, label and the label's probability. Labels that the input has are
+    ignored unless --evidence asks for them.
+
+    Volumes are read a few at a time. With -o, the same command resumes an interrupted run. A bad
+    volume does not stop the others: it is listed at the end, and the exit status is 1.
+    """
+    from pgm_pages.collection.workers import start_workers
+
+    with start_workers(jobs, scheduler, preload=["pgm_pages.classifier"]) as workers:
+        column, labels = _known_labels(evidence, labels)
+        read = files_read(inputs, model, labels, label_map, into)
+        copy = copies_asked_for(inputs, output, format, into, read)
+        if copy is None:
+            if replace_structure:
+                raise SettingError("--replace is for a copy of a METS file, IIIF manifest or PDF")
+            check_output(output, read)
+            format_of(output, format)
+        job = replace(
+            reading_job(where, labels, label_map),
+            model=model,
+            evidence=column,
+            engine=engine.value,
+            complete=not excerpt,
+        )
+        with carried_out("Labelling", inputs, job, workers, output) as run:
+            if copy is not None:
+                copy(run, replace_structure)
+            elif sections:
+                from pgm_pages.formats import sections_of
+
+                emit(map(sections_of, filter(len, run.frames())), output, format)
+            else:
+                emit(run.frames(), output, format)
+
+
+def _known_labels(evidence: str | None, labels: Path | None) -> tuple[str | None, Path | None]:
+    """The column and the table."""
+    if evidence and is_pin(evidence):
+        raise SettingError(
+            f"--evidence {evidence} is for `query`; here, give a table of document, page and label"
+        )
+    if not (evidence and is_table(evidence)):
+        return evidence, labels
+    if labels:
+        raise SettingError("give one table of labels: --evidence or --labels")
+    return None, Path(evidence)

@@ -1,0 +1,42 @@
+"""Carrying out a job over a collection, and telling the user how it went."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pgm_pages.cli.console import counted, note, progress
+from pgm_pages.cli.inputs import raise_failures
+
+if TYPE_CHECKING:
+    from pgm_pages.collection.job import Job
+    from pgm_pages.collection.run import Run
+    from pgm_pages.collection.workers import Workers
+
+
+@contextmanager
+def carried_out(
+    activity: str, inputs: Sequence[Path], job: "Job", workers: "Workers", output: Path | None
+) -> Iterator["Run"]:
+    """Do the work, and yield the run for its results to be written."""
+    from pgm_pages.collection.run import running
+
+    with running(inputs, job, workers, output) as run:
+        try:
+            with progress(activity, unit="pages") as advance:
+                run.work(advance)
+        except KeyboardInterrupt:
+            if output:
+                note("The same command resumes from here.")
+            raise
+        if not run.pages:
+            raise_failures(run.failures)
+        yield run
+    if not run.pages:
+        raise_failures(run.failures)
+    if output:
+        earlier = f"; {run.resumed_pages:,} came from an earlier run" if run.resumed_pages else ""
+        amount = f"{counted(run.pages, 'page')} of {counted(run.documents, 'document')}"
+        note(f"Wrote {output}: {amount}{earlier}.")
+    retry = ". The same command retries only those" if output and output.is_file() else ""
+    raise_failures(run.failures, f"; the output holds the rest{retry}")

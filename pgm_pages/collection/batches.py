@@ -1,0 +1,157 @@
+"""A worker's task: read some pieces and label them together, so that small ones are cheap."""
+
+import threading
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from pgm_pages.collection.job import Job, LoadedJob, loaded
+from pgm_pages.collection.pieces import Piece
+from pgm_pages.collection.selection import NoRowsError, select
+from pgm_pages.errors import OutputError, PgmPagesError, PgmPagesWarning
+from pgm_pages.formats.columns import TEXT, joined
+
+PAGES_AT_ONCE = 5000
+
+_OPTIONAL = {"label", "printed_page", "page_id"}
+# Neither PDFium nor the capture of warnings is safe in the threads of a Dask worker.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass
+class Report:
+    """What became of one piece. It is stored as JSON."""
+
+    source: str
+    pages: int = 0
+    documents: list[str] = field(default_factory=list)
+    failures: list[tuple[str | None, str]] = field(default_factory=list)
+    """The document, or None for the whole piece, and what went wrong."""
+    matched: list[Any] = field(default_factory=list)
+    why_empty: str | None = None
+
+
+class Outcome(NamedTuple):
+    reports: list[Report]
+    rows: pa.Table
+    """The pieces' results end to end, as many rows for each as its report has `pages`."""
+    warnings: list[str]
+    seconds: float
+
+    @classmethod
+    def failure(cls, piece: Piece, problem: str) -> "Outcome":
+        return cls([Report(piece.source, failures=[(None, problem)])], pa.table({}), [], 0.0)
+
+
+def run_batch(job: Job, digest: str, pieces: Sequence[Piece]) -> Outcome:
+    with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", PgmPagesWarning)
+        batch = _Batch(loaded(job, digest))
+        start = perf_counter()
+        for piece in pieces:
+            batch.add(piece)
+        rows = batch.finish()
+    ours = (str(found.message) for found in caught if issubclass(found.category, PgmPagesWarning))
+    return Outcome(batch.reports, rows, list(dict.fromkeys(ours)), perf_counter() - start)
+
+
+def problem_in(error: Exception) -> str:
+    """Whatever one odd volume raises must not end a run over a million. A full disk must."""
+    if isinstance(error, OutputError):
+        raise error
+    return str(error) if isinstance(error, PgmPagesError) else f"unexpected {error!r}"
+
+
+class _Batch:
+    def __init__(self, task: LoadedJob) -> None:
+        self.task = task
+        self.reports: list[Report] = []
+        self._waiting: list[tuple[int, pd.DataFrame]] = []
+        self._names: set[str] = set()
+        self._pages = 0
+        self._results: list[tuple[np.ndarray, pa.Table]] = []
+
+    def add(self, piece: Piece) -> None:
+        report = Report(piece.source)
+        self.reports.append(report)
+        try:
+            for table in piece.tables(self.task.job.refuse_unfit):
+                pages, matched = self.task.relabelled(table)
+                report.matched += matched
+                try:
+                    self._queue(select(pages, self.task.job.where), report)
+                except NoRowsError as error:
+                    report.why_empty = str(error)
+        except Exception as error:
+            report.failures.append((None, problem_in(error)))
+
+    def finish(self) -> pa.Table:
+        self._flush()
+        if not self._results:
+            return pa.table({})
+        owner = np.concatenate([owners for owners, _ in self._results])
+        rows = joined([table for _, table in self._results])
+        broken = np.array([any(name is None for name, _ in r.failures) for r in self.reports])
+        if (dropped := broken[owner]).any():
+            owner, rows = owner[~dropped], rows.filter(~dropped)
+        counts = np.bincount(owner, minlength=len(self.reports)).tolist()
+        for report, count in zip(self.reports, counts, strict=True):
+            report.pages = count
+        return rows
+
+    def _queue(self, pages: pd.DataFrame, report: Report) -> None:
+        names = pages["document"].unique().tolist()
+        report.documents += names
+        # No result may depend on a neighbour's namesake, or on a column that only it has.
+        if self._waiting and not (
+            self._names.isdisjoint(names) and _shape(pages) == _shape(self._waiting[0][1])
+        ):
+            self._flush()
+        self._waiting.append((len(self.reports) - 1, pages))
+        self._names.update(names)
+        self._pages += len(pages)
+        if self._pages >= PAGES_AT_ONCE:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._waiting:
+            owners, tables = zip(*self._waiting, strict=True)
+            self._waiting, self._names, self._pages = [], set(), 0
+            index = pd.Index(np.repeat(owners, [len(table) for table in tables]))
+            self._process(pd.concat(tables, ignore_index=True).set_axis(index))
+
+    def _process(self, pages: pd.DataFrame) -> None:
+        """Pages are indexed by their piece. Halving finds the documents at fault."""
+        try:
+            result = self.task.result(pages)
+            self._results.append((result.index.to_numpy(), _as_arrow(result)))
+        except Exception as error:
+            document, names = pd.factorize(pages["document"])
+            if len(names) == 1:
+                self.reports[pages.index[0]].failures.append((names[0], problem_in(error)))
+                return
+        else:
+            return
+        first_half = document < len(names) // 2
+        self._process(pages[first_half])
+        self._process(pages[~first_half])
+
+
+def _shape(pages: pd.DataFrame) -> set[str]:
+    return set(pages.columns) - _OPTIONAL
+
+
+def _as_arrow(table: pd.DataFrame) -> pa.Table:
+    columns = {}
+    for name, column in table.items():
+        if column.dtype == object:
+            columns[name] = pa.array(column.astype("str"), TEXT, from_pandas=True)
+        else:
+            columns[name] = pa.array(column, from_pandas=True)
+    return pa.table(columns)

@@ -1,0 +1,223 @@
+"""One pass of a job over a collection: find, skip what is done, share out, record, assemble."""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pgm_pages.atomic import PathLike, refuse_overwriting
+from pgm_pages.collection.batches import Outcome, problem_in, run_batch
+from pgm_pages.collection.job import Job, loaded
+from pgm_pages.collection.journal import Journal, journal_for
+from pgm_pages.collection.pieces import Piece, key_of
+from pgm_pages.collection.selection import Condition
+from pgm_pages.collection.workers import Workers
+from pgm_pages.errors import InputError, PgmPagesWarning
+from pgm_pages.formats.columns import TEXT, as_frame, joined
+from pgm_pages.formats.discovery import find_volumes
+from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
+
+BATCH_SECONDS = 0.5
+"""Long enough to dwarf a batch's fixed cost, short enough to share out and to lose."""
+FIRST_BATCH_BYTES, MAX_BATCH_BYTES = 128 << 10, 64 << 20
+MAX_BATCH_PIECES = 1000
+
+
+class Run:
+    """A job's results for some inputs. `work` makes them, and `tables` gives them in order."""
+
+    def __init__(
+        self,
+        inputs: Sequence[PathLike],
+        job: Job,
+        workers: Workers,
+        journal: Journal,
+        output: Path | None,
+    ) -> None:
+        for condition in job.where:
+            Condition.parse(condition)
+        self.inputs, self.job, self.output = inputs, job, output
+        self.workers, self.journal = workers, journal
+        self.pages = self.documents = self.resumed_pages = 0
+        self.failures: list[str] = []
+        self._digest = job.digest()
+        self._given = loaded(job, self._digest).given
+        self._batch_bytes = float(FIRST_BATCH_BYTES)
+        self._divided: set[str] = set()
+        self._reunited = ""
+
+    def work(self, advance: Callable[[int], None]) -> None:
+        """`advance` is told each number of pages done."""
+        self._do(self._volumes(), advance)
+        if self.job.model:
+            self._reunite()
+        self._tally()
+
+    def tables(self) -> Iterator[pa.Table]:
+        """The results, all with the same columns."""
+        schemas = self.journal.schemas()
+        header = joined([schema.empty_table() for schema in schemas]) if schemas else None
+        divided = pa.array(self._divided, TEXT)
+        for is_reunited in (False, True):
+            for rows in self.journal.rows(self._reunited, is_reunited):
+                if len(divided) and not is_reunited:
+                    rows = rows.filter(pc.invert(pc.is_in(rows["document"], divided)))
+                yield joined([header, rows])
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        for table in self.tables():
+            yield table.to_pandas(types_mapper=_nullable)
+
+    def page_table(self) -> pd.DataFrame:
+        """All that a job without a model has read."""
+        return as_frame(joined(list(self.tables())), PAGE_COLUMNS)
+
+    def _volumes(self) -> Iterator[Piece]:
+        protected = self.output if self.output and self.output.is_file() else None
+        for volume in find_volumes(self.inputs):
+            files = volume.files
+            if protected:
+                refuse_overwriting(protected, files)
+            yield Piece.of(volume, files, self._digest)
+
+    def _do(
+        self,
+        volumes: Iterable[Piece],
+        advance: Callable[[int], None],
+        read_here: bool = False,
+    ) -> None:
+        batches = self._batches(self._undone(volumes, advance, read_here))
+        task = partial(run_batch, self.job, self._digest)
+        for batch, outcome in self.workers.map(task, batches):
+            if outcome is None:
+                outcome = Outcome.failure(batch[0], "it crashed a worker, or ran it out of memory")
+            self.journal.record([piece.key for piece in batch], outcome)
+            advance(len(outcome.rows))
+            pace = sum(piece.size for piece in batch) / max(outcome.seconds, 1e-3)
+            self._batch_bytes = (
+                min(pace * BATCH_SECONDS, 4 * self._batch_bytes, MAX_BATCH_BYTES) + 1
+            )
+
+    def _undone(
+        self, volumes: Iterable[Piece], advance: Callable[[int], None], read_here: bool
+    ) -> Iterator[Piece]:
+        for volume in volumes:
+            pieces = volume.chunks() if read_here or volume.is_large_table else iter([volume])
+            while piece := self._next_of(volume, pieces):
+                pages = self.journal.plan(piece.key, volume.key)
+                if pages is None:
+                    yield piece
+                else:
+                    self.resumed_pages += pages
+                    advance(pages)
+
+    def _next_of(self, volume: Piece, pieces: Iterator[Piece]) -> Piece | None:
+        """A table that breaks off fails as a whole: the rest may belong to any of its documents."""
+        try:
+            return next(pieces, None)
+        except Exception as error:
+            self.journal.record([volume.key], Outcome.failure(volume, problem_in(error)))
+        self.journal.unplan(volume.key)
+        self.journal.plan(volume.key, volume.key)
+        return None
+
+    def _batches(self, pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+        batch, size = [], 0
+        for piece in pieces:
+            batch.append(piece)
+            size += piece.size
+            is_chunk = isinstance(piece.content, pd.DataFrame)
+            if is_chunk or size >= self._batch_bytes or len(batch) == MAX_BATCH_PIECES:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+    def _reunite(self) -> None:
+        """Label again, whole, each document that continues from one file into another."""
+        self._divided = divided = self.journal.divided_documents()
+        if not divided:
+            return
+        sources = {
+            volume: report.source
+            for volume, report in self.journal.reports()
+            if not divided.isdisjoint(report.documents)
+        }
+        self._reunited = key_of(*sources)
+        names = list(sources.values())
+        source = " and ".join(names[:2]) + ", ..." * (len(names) > 2)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "pages.jsonl")
+            with path.open("wb") as file:
+                for volume in self._volumes():
+                    for table in volume.tables() if sources.pop(volume.key, None) else ():
+                        write_table(table[table["document"].isin(divided)], file, "jsonl")
+            if sources:
+                raise InputError(f"{next(iter(sources.values()))} changed during the run")
+            whole = Piece(self._reunited, source, 0, next(find_volumes(path)))
+            self._do([whole], lambda _: None, read_here=True)
+
+    def _tally(self) -> None:
+        why_empty = None
+        for volume, report in self.journal.reports():
+            superseded = set() if volume == self._reunited else self._divided
+            failures = [found for found in report.failures if found[0] not in superseded]
+            for _, problem in failures:
+                named = report.source in problem
+                self.failures.append(problem if named else f"{report.source}: {problem}")
+            if report.pages:
+                self.documents += len(set(report.documents) - superseded) - len(failures)
+            self.pages += report.pages
+            why_empty = why_empty or report.why_empty
+        if self._divided:
+            self.pages = sum(map(len, self.tables()))
+        for message in self.journal.warnings():
+            warnings.warn(message, PgmPagesWarning, stacklevel=2)
+        if not self.failures:
+            if not self.pages:
+                raise InputError(why_empty or "the input has no pages")
+            if self._given:
+                # Reunited documents have been matched once already, in their parts.
+                reports = (r for volume, r in self.journal.reports() if volume != self._reunited)
+                self._given.check_matched(report.matched for report in reports)
+
+
+@contextmanager
+def running(
+    inputs: Sequence[PathLike],
+    job: Job,
+    workers: Workers,
+    output: Path | None = None,
+) -> Iterator[Run]:
+    """A run that resumes whatever was interrupted on the way to `output`.
+
+    Write the output inside the block. If that ends well and no volume failed, the journal goes.
+    """
+    if not workers.shares_directory:
+        inputs = [_absolute(path) for path in inputs]
+        job = replace(
+            job,
+            model=job.model and (_absolute(job.model) if Path(job.model).is_file() else job.model),
+            labels=job.labels and _absolute(job.labels),
+        )
+    with journal_for(output) as journal:
+        run = Run(inputs, job, workers, journal, output)
+        yield run
+        journal.is_spent = not run.failures
+
+
+def _absolute(path: PathLike) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 (a link keeps its own name)
+
+
+def _nullable(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """pandas would turn maps into lists, and whole numbers with gaps into floats."""
+    return pd.ArrowDtype(kind) if pa.types.is_nested(kind) or pa.types.is_integer(kind) else None
