@@ -88,3 +88,13 @@ def draw(distributions: Floats, random: np.random.Generator) -> Ints:
     cumulative = distributions.cumsum(axis=1)
     points = random.random(len(distributions)) * cumulative[:, -1]
     return np.asarray((cumulative <= points[:, None]).sum(axis=1))
+
+
+def runs(starts: Ints, lengths: Ints) -> Ints:
+    """Runs of consecutive numbers, end to end.
+
+    >>> runs(np.array([7, 2]), np.array([3, 2]))
+    array([7, 8, 9, 2, 3])
+    """
+    offsets = offsets_of(lengths)
+    return np.asarray(np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]))

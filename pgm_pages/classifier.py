@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from pgm_pages import storage
 from pgm_pages.atomic import PathLike
 from pgm_pages.errors import InputError, NotFittedError
+from pgm_pages.evidence.learned import LearnedEvidence
 from pgm_pages.features.counts import Bags
 from pgm_pages.grammar import Grammar, State
 from pgm_pages.known import Known, known_evidence
@@ -69,9 +70,9 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         measures: list[str] | None = None,
         generative: bool = False,
         grammar: "str | Graph" = "auto",
-        language: str | None = "english",
+        language: str | None = None,
         max_words: int | None = None,
-        min_count: float = 3,
+        min_count: float = 2,
         min_gain: float | None = None,
         tied: bool = True,
         n_categories: int | None = None,
@@ -101,6 +102,7 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         paper: dict[str, Any] = {
             "generative": True,
             "grammar": "merged",
+            "language": "english",
             "max_words": max_words,
             "min_count": 10,
         }
@@ -325,6 +327,23 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = self.model_
         rows = names_index(model.grammar.categories if model.tied else model.grammar.states)
         return pd.DataFrame(model.pages.probabilities, rows, model.pages.vocabulary.terms)
+
+    @property
+    def headings_(self) -> pd.DataFrame:
+        """The lines that the default model takes for headings, the most reliable first."""
+        return self._learned.heading_table(self.classes_)
+
+    @property
+    def weights_(self) -> pd.DataFrame:
+        """How much the default model trusts each signal, on a page and on a step, by category."""
+        return self._learned.weight_table(self.classes_)
+
+    @property
+    def _learned(self) -> LearnedEvidence:
+        pages = self.model_.pages
+        if not isinstance(pages, LearnedEvidence):
+            raise AttributeError("a generative model has only words for evidence: see `emissions_`")
+        return pages
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

@@ -35,6 +35,13 @@ class Bags:
         """How often each of `tokens.words` occurs."""
         return np.bincount(self.tokens.ids, self.weights, len(self.tokens.words)).astype(float)
 
+    def lengths(self) -> Floats:
+        """How many words each text has."""
+        offsets = self.tokens.offsets
+        if self.weights is None:
+            return np.diff(offsets).astype(float)
+        return np.diff(np.append(0, self.weights.cumsum())[offsets])
+
     def count(self, columns: Ints, width: int) -> Matrix:
         """A texts x `width` matrix: word i goes to `columns[i]`, or nowhere if that is -1."""
         ids, offsets, _ = self.tokens

@@ -104,7 +104,7 @@ def _word_characters() -> Bools:
 
 
 @kernel
-def _decode(data: Ints, at: int) -> tuple[int, int]:
+def decode(data: Ints, at: int) -> tuple[int, int]:
     """The code point that starts at a byte, and the position after it."""
     lead = int(data[at])
     if lead < 0x80:
@@ -128,7 +128,7 @@ def _resume(data: Ints, hyphen: int, at: int, end: int, is_word: Bools) -> int:
             at += 1
     elif hyphen != _SOFT_HYPHEN or at != after:
         return -1
-    return at if at < end and is_word[_decode(data, at)[0]] else -1
+    return at if at < end and is_word[decode(data, at)[0]] else -1
 
 
 @kernel
@@ -193,7 +193,7 @@ def _split(
         if letter != _NEEDS_DECODING:
             at += 1
         else:
-            code, after = _decode(data, at)
+            code, after = decode(data, at)
             if code == _LONG_S:
                 # Old books have one in every fifth word, each of which would wait for `fold`.
                 letter = _LOWER_S

@@ -1,0 +1,79 @@
+"""Matching lines loosely against known headings."""
+
+import numpy as np
+
+from pgm_pages.arrays import Ints, inlined, kernel
+from pgm_pages.features.lines import LETTERS_KEPT, Candidates
+
+LETTERS_PER_ERROR = 5
+"""A match may have one wrong, missing or extra letter for each so many of the heading's."""
+
+
+def spelled(texts: list[str]) -> Ints:
+    """Strings in the form of `Candidates.letters`."""
+    return np.array(texts, f"U{LETTERS_KEPT}").view(np.uint32).reshape(-1, LETTERS_KEPT)
+
+
+def near_matches(lines: Candidates, headings: list[str]) -> Ints:
+    """Rows of a line, a heading that it starts with, and whether it also ends there."""
+    lengths = np.array([len(heading) for heading in headings], np.int64)
+    return _near_matches(lines.letters, lines.length, spelled(headings), lengths)
+
+
+@inlined
+def _pairs(letters: Ints, row: int, length: int) -> np.uint64:
+    """The set of adjacent pairs among a line's first letters, hashed into the bits of a word."""
+    bits = np.uint64(0)
+    for at in range(1, min(length, LETTERS_KEPT)):
+        bits |= np.uint64(1) << np.uint64((letters[row, at - 1] * 11 + letters[row, at]) & 63)
+    return bits
+
+
+@inlined
+def _bit_count(bits: np.uint64) -> int:
+    count = 0
+    while bits:
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
+
+
+@kernel
+def _near_matches(letters: Ints, lengths: Ints, headings: Ints, sizes: Ints) -> Ints:
+    matches: Ints = np.empty((1024, 3), np.int64)
+    found = 0
+    wanted = np.array([_pairs(headings, h, sizes[h]) for h in range(len(sizes))])
+    offered = np.zeros(LETTERS_KEPT + 1, np.uint64)
+    distances = np.empty(LETTERS_KEPT + 1, np.int64)
+    for line in range(len(letters)):
+        length = min(lengths[line], LETTERS_KEPT)
+        for at in range(2, LETTERS_KEPT + 1):
+            pair = (letters[line, at - 2] * 11 + letters[line, at - 1]) & 63
+            offered[at] = offered[at - 1] | np.uint64(1) << np.uint64(pair)
+        for h in range(len(sizes)):
+            size = sizes[h]
+            allowed = size // LETTERS_PER_ERROR
+            reach = min(length, size + allowed)
+            # Each error spoils at most two pairs, which rules out nearly every line at once.
+            if reach < size - allowed or _bit_count(wanted[h] & ~offered[reach]) > 2 * allowed:
+                continue
+            # Levenshtein: distances[n] is from the heading so far to the line's first n letters.
+            for n in range(reach + 1):
+                distances[n] = n
+            best = 0
+            for i in range(size):
+                diagonal, distances[0], best = distances[0], i + 1, i + 1
+                for n in range(1, reach + 1):
+                    changed = diagonal + (letters[line, n - 1] != headings[h, i])
+                    diagonal = distances[n]
+                    distances[n] = min(changed, diagonal + 1, distances[n - 1] + 1)
+                    best = min(best, distances[n])
+                if best > allowed:
+                    break
+            if best <= allowed:
+                if found == len(matches):
+                    matches = np.concatenate((matches, matches))
+                matches[found, 0], matches[found, 1] = line, h
+                matches[found, 2] = lengths[line] == reach and distances[reach] <= allowed
+                found += 1
+    return matches[:found]
