@@ -53,7 +53,7 @@ class RankingModel:
         require(size == len(self.networks.start), "networks")
         require(len(self.lexicon) == len(self.networks.base), "terms")
         require(isinstance(self.temperature, Temperature), "temperature")
-        require(self.meaning is None or len(self.meaning.directions) == size, "embeddings")
+        require(self.meaning is None or len(self.meaning.sizes) == size, "embeddings")
 
     def position(self, category: Category) -> int:
         if category not in self.categories:
@@ -78,6 +78,6 @@ class RankingModel:
         meaning = np.zeros_like(scores)
         if (rows := np.flatnonzero(reading.known_words)).size:
             # Scaled by the spread, the embedding keeps its say beside any number of words.
-            near = spreads[rows] * self.meaning.similarities(texts.take(rows).to_pylist())
+            near = spreads[rows] * self.meaning.evidence(texts.take(rows).to_pylist())
             meaning[rows] = near - near.max(axis=1, keepdims=True)
         return Scores(scores + meaning, meaning, temperature, reading.known_words)

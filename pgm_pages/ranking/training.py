@@ -61,7 +61,7 @@ def learn(records: Records, lexicon: Lexicon, reading: Reading, embeddings: str 
         lifts, training, rows, held = folds.pop()
         networks, texts = lifts.networks(weights), _openings(records, rows)
         opening = _seen(lexicon.read(tokenize(texts)).counts(), lifts)
-        near: Floats = np.zeros((2, len(rows), len(records.categories), 0))
+        near: list[Floats] = [np.zeros((len(rows), len(records.categories), 0))] * 2
         if vectors:
             near = vectors.similarities(rows, texts, training)
         for trials, terms, similarities in (wholes, held, near[0]), (openings, opening, near[1]):
@@ -70,8 +70,9 @@ def learn(records: Records, lexicon: Lexicon, reading: Reading, embeddings: str 
                 Trial(networks.log_mixtures(terms), similarities, known_words, *truth.of(rows))
             )
     temperature, mix = calibrate(wholes, openings, len(records.sources) if vectors else 0)
-    networks = Lifts(records, counts, kinds, np.ones(len(records), bool)).networks(weights)
-    return Learned(networks, temperature, vectors.meaning(mix) if vectors else None)
+    everything = np.ones(len(records), bool)
+    networks = Lifts(records, counts, kinds, everything).networks(weights)
+    return Learned(networks, temperature, vectors.meaning(mix, everything) if vectors else None)
 
 
 def held_out(records: Records, known_words: Ints) -> tuple[Ints, Bools]:
