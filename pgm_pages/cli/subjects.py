@@ -1,0 +1,286 @@
+"""`pgm-pages subjects`: train a category ranker, rank texts with it, and evaluate it."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pgm_pages.cli import options
+from pgm_pages.cli.console import counted, note, progress
+from pgm_pages.cli.inputs import model_file
+from pgm_pages.cli.output import check_output, emit, format_of
+from pgm_pages.errors import InputError, ModelFileError, SettingError, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pgm_pages.formats.sources import Source
+    from pgm_pages.ranker import CategoryRanker
+
+app = typer.Typer(
+    help="Rank subject categories for texts.", no_args_is_help=True, rich_markup_mode=None
+)
+
+DEFAULT_MODEL = "lcc"
+_FILE_NAME = re.compile(r"\S*/\S*/\S*|.*\.(txt|csv|tsv|jsonl?|parquet|xlsx|mrc|marc|xml|gz)", re.I)
+
+
+class Depth(StrEnum):
+    main_class = "class"
+    subclass = "subclass"
+    number = "number"
+
+
+RecordFiles = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="RECORDS...",
+        help="MARC, MARCXML, Annif TSV corpora, or tables of text, category and optionally source.",
+        show_default=False,
+    ),
+]
+DepthChoice = Annotated[
+    Depth,
+    typer.Option(help="How much of a MARC record's QA76.73 is its category: Q, QA or QA76."),
+]
+
+
+@app.command(
+    epilog=options.examples(
+        "pgm-pages subjects train catalogue.mrc -o catalogue.pgmp",
+        "pgm-pages subjects train records.csv --where split=train --classic -o paper.pgmp",
+    )
+)
+def train(
+    records: RecordFiles,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="File to write.")],
+    where: options.Where = None,
+    depth: DepthChoice = Depth.subclass,
+    classic: Annotated[bool, typer.Option("--classic", help="Train the paper's model.")] = False,
+    language: Annotated[
+        str, typer.Option(help="For stop words and stemming; none takes words as written.")
+    ] = "english",
+    embeddings: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FOLDER", help="Add a sentence-embedding model in ONNX."),
+    ] = None,
+    captions: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="A table of category and caption, to show in results."),
+    ] = None,
+) -> None:
+    """Learn categories from catalogue records."""
+    check_output(output, [*records, *filter(None, [captions])])
+    from pgm_pages.formats.tables import read_table
+    from pgm_pages.ranker import CategoryRanker
+
+    names = {}
+    if captions:
+        given = read_table(captions, (), required=("category", "caption"))
+        names = dict(zip(given["category"], given["caption"], strict=True))
+    table = _read_records(records, where, depth)
+    ranker = CategoryRanker(
+        conditional=not classic,
+        embeddings=embeddings,
+        language=None if language.lower() == "none" else language.lower(),
+    )
+    with progress("training"):
+        ranker.fit(table, captions=names).save(output)
+    sources = ", ".join(f"{n:,} {name}" for name, n in table["source"].value_counts().items())
+    note(f"wrote {output}: {len(ranker.classes_):,} categories from {sources}")
+
+
+@app.command(
+    epilog=options.examples(
+        'pgm-pages subjects rank "The orbits of comets and the birth of the solar system"',
+        "pgm-pages subjects rank new-books.mrc -m catalogue.pgmp -o suggestions.csv",
+        "pgm-pages subjects rank abstracts.csv --category QB --top 20",
+    )
+)
+def rank(
+    texts: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TEXT|FILE]...",
+            help="Texts in quotes, text files, tables with a text column, MARC, or folders of "
+            "them. With none, or with -, standard input is read.",
+            show_default=False,
+        ),
+    ] = None,
+    model: options.Model = DEFAULT_MODEL,
+    top: Annotated[int, typer.Option("--top", "-k", min=1, help="How many to list.")] = 5,
+    category: Annotated[
+        str | None, typer.Option(help="List the best texts for this category instead.")
+    ] = None,
+    lines: Annotated[
+        bool, typer.Option("--lines", help="Each line of a text file or of the input is a text.")
+    ] = False,
+    where: options.Where = None,
+    output: options.Output = None,
+    format: options.Format = None,
+) -> None:
+    """Suggest categories for each text."""
+    inputs = [model_file(model), *map(Path, filter(_exists, texts or ()))]
+    check_output(output, inputs)
+    format_of(output, format)
+    if not texts and sys.stdin.isatty():
+        raise SettingError("give a text in quotes, a file, or a text on standard input")
+    for text in texts or ():
+        if _FILE_NAME.fullmatch(text) and not _exists(text):
+            raise InputError(f"there is no file {text}")
+    ranker = _load_ranker(model)
+    batches = _selected(_read_texts(texts or ["-"], lines, output), where)
+    if category is None:
+        results = _suggestions(ranker, batches, top)
+    else:
+        results = _best_texts(ranker, batches, category, top)
+    emit((_captioned(ranker, part) for part in results), output, format, inputs=inputs)
+
+
+@app.command(epilog=options.examples("pgm-pages subjects evaluate records.csv --where split=test"))
+def evaluate(
+    records: RecordFiles,
+    model: options.Model = DEFAULT_MODEL,
+    where: options.Where = None,
+    depth: DepthChoice = Depth.subclass,
+    by_category: Annotated[
+        bool, typer.Option("--by-category", help="Give a row for each true category.")
+    ] = False,
+    output: options.Output = None,
+    format: options.Format = None,
+) -> None:
+    """Measure how high the true categories are ranked: mean rank, top-k, NDCG and more."""
+    inputs = [model_file(model), *records]
+    check_output(output, inputs)
+    format_of(output, format)
+    import pandas as pd
+
+    from pgm_pages.ranking import evaluate_ranking
+
+    report = evaluate_ranking(_load_ranker(model), _read_records(records, where, depth))
+    note(f"ranked {counted(report.texts, 'text')} of the source {report.source}")
+    _warn_of_unknown_words(report.without_known_words)
+    if lacking := report.unknown_categories:
+        left_out = counted(sum(lacking.values()), "row")
+        note(f"warning: left out {left_out} in categories that the model lacks: {listing(lacking)}")
+    summary = pd.DataFrame(report.summary.items(), columns=["measure", "value"])
+    emit(
+        report.by_category.reset_index() if by_category else summary, output, format, inputs=inputs
+    )
+
+
+def _load_ranker(model: str) -> "CategoryRanker":
+    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.storage import load
+
+    loaded = load(model)
+    if not isinstance(loaded, CategoryRanker):
+        raise ModelFileError(f"{model} labels pages, not subjects: use it with `classify`")
+    return loaded
+
+
+def _read_records(paths: Sequence[Path], where: list[str] | None, depth: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    from pgm_pages.collection.selection import select
+    from pgm_pages.formats.records import read_records
+
+    return select(pd.concat([read_records(p, depth) for p in paths], ignore_index=True), where)
+
+
+def _exists(argument: str) -> bool:
+    # `Path.exists` raises on an abstract, which is too long for a file's name.
+    return os.path.exists(argument)  # noqa: PTH110
+
+
+def _read_texts(arguments: list[str], lines: bool, output: Path | None) -> Iterator["pd.DataFrame"]:
+    from pgm_pages.formats.records import in_batches, numbered_lines, read_texts
+    from pgm_pages.formats.sources import Source
+
+    for number, argument in enumerate(arguments, start=1):
+        if argument == "-":
+            stream = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
+            try:
+                named = numbered_lines(stream, "stdin") if lines else [("stdin", stream.read())]
+                yield from in_batches(named)
+            except UnicodeError as error:
+                raise InputError("the standard input is not UTF-8 text") from error
+            finally:
+                stream.detach()
+        elif _exists(argument):
+            for file in _files(Source(argument)):
+                check_output(output, [file.path])
+                yield from read_texts(file, lines=lines)
+        else:
+            yield from in_batches([(str(number), argument)])
+
+
+def _files(source: "Source") -> Iterator["Source"]:
+    if not source.on_disk.is_dir():
+        yield source
+        return
+    files, folders = source.listing()
+    yield from files
+    for folder in folders:
+        if not folder.on_disk.is_symlink():
+            yield from _files(folder)
+
+
+def _selected(
+    batches: Iterable["pd.DataFrame"], where: list[str] | None
+) -> Iterator["pd.DataFrame"]:
+    from pgm_pages.collection.selection import NoRowsError, select
+
+    nothing: InputError | None = InputError("the input has no texts")
+    for batch in batches:
+        try:
+            if len(chosen := select(batch, where)):
+                nothing = None
+                yield chosen
+        except NoRowsError as error:
+            nothing = nothing and error
+    if nothing:
+        raise nothing
+
+
+def _suggestions(
+    ranker: "CategoryRanker", batches: Iterable["pd.DataFrame"], top: int
+) -> Iterator["pd.DataFrame"]:
+    unknown = 0
+    for batch in batches:
+        ranked = ranker.rank(batch, top)
+        unknown += int(((ranked["rank"] == 1) & (ranked["known_words"] == 0)).sum())
+        yield ranked
+    _warn_of_unknown_words(unknown)
+
+
+def _best_texts(
+    ranker: "CategoryRanker", batches: Iterable["pd.DataFrame"], category: str, top: int
+) -> Iterator["pd.DataFrame"]:
+    import pandas as pd
+
+    chosen = {str(name): name for name in ranker.classes_}.get(category, category)
+    best = None
+    for batch in batches:
+        both = pd.concat([best, ranker.rank_documents(batch, chosen, top)], ignore_index=True)
+        odds = both["log_odds"].where(both["known_words"] > 0)
+        best = both.loc[odds.sort_values(ascending=False, kind="stable").index[:top]]
+    if best is not None:
+        yield best.assign(rank=range(1, len(best) + 1))
+
+
+def _captioned(ranker: "CategoryRanker", ranked: "pd.DataFrame") -> "pd.DataFrame":
+    if not any(ranker.model_.captions):
+        return ranked
+    return ranked.assign(caption=ranked["category"].map(ranker.captions_))
+
+
+def _warn_of_unknown_words(texts: int) -> None:
+    if texts:
+        note(f"warning: no known word in {counted(texts, 'text')}, where all categories tie")
