@@ -88,12 +88,13 @@ def explore(
     path = corrections or Path("corrections.csv" if inputs else "demo-corrections.csv")
     check_output(path, inputs or [])
     file = CorrectionsFile(path)
-    model_file(subjects)
+    model_file(subjects)  # a wrong name is told now, though the model is loaded later
+    copyable = None if into is None else _copyable(into)
     shelf = _shelf(inputs, model, where, file.read(), excerpt)
     if into is not None and len(shelf.entries) > 1:
         raise SettingError(f"--into is for one document, and the input has {len(shelf.entries)}")
     ranker = cache(partial(_load_ranker, subjects))
-    explorer = Explorer(shelf, file, _title(inputs, model), ranker, into and _copyable(into))
+    explorer = Explorer(shelf, file, _title(inputs, model), ranker, copyable)
     server, address = listen(explorer, port)
     note(f"Pins are saved to {path} as they are made. Press Ctrl+C to stop.")
     print(address, flush=True)
@@ -114,13 +115,12 @@ def report(
     excerpt: options.Excerpt = False,
 ) -> None:
     """Write the explorer's view, read-only, as one HTML file."""
-    from pgm_pages.review import read_corrections
     from pgm_pages.views.explorer.report import MAX_PAGES, write_shelf
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"a report is HTML: end the name {output} in .html")
     check_output(output, [*(inputs or []), *_files(inputs or [], output)])
-    shelf = _shelf(inputs, model, where, labels and read_corrections(labels), excerpt, MAX_PAGES)
+    shelf = _shelf(inputs, model, where, _corrections(labels), excerpt, MAX_PAGES)
     _check_matched(labels, [entry.name for entry in shelf.entries])
     with progress("explaining", shelf.pages, "pages") as advance:
         write_shelf(shelf, output, _title(inputs, model), advance)
@@ -141,7 +141,7 @@ def sheet(
     excerpt: options.Excerpt = False,
 ) -> None:
     """Write the least certain pages as a spreadsheet to correct."""
-    from pgm_pages.review import read_corrections, review_sheet, write_sheet
+    from pgm_pages.review import review_sheet, write_sheet
 
     check_output(output, [*inputs, *_files(inputs, output), model_file(model)])
     classifier = load_classifier(model)
@@ -159,9 +159,7 @@ def sheet(
         if not names:
             raise problems[0] if problems else _nothing_chosen(where)
 
-    table = review_sheet(
-        classifier, tables(), rows, labels and read_corrections(labels), not excerpt
-    )
+    table = review_sheet(classifier, tables(), rows, _corrections(labels), not excerpt)
     _check_matched(labels, names)
     write_sheet(table, output, classifier.grammar_.categories)
     for problem in problems:
@@ -230,6 +228,12 @@ def _chosen(where: Sequence[str] | None, table: "pd.DataFrame") -> "pd.DataFrame
 
 def _nothing_chosen(where: Sequence[str] | None) -> InputError:
     return InputError(f"no page has {' and '.join(where)}" if where else "the input has no pages")
+
+
+def _corrections(labels: Path | None) -> "Corrections | None":
+    from pgm_pages.review import read_corrections
+
+    return None if labels is None else read_corrections(labels)
 
 
 def _check_matched(labels: Path | None, documents: list[str]) -> None:

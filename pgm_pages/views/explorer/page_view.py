@@ -47,12 +47,15 @@ def page_view(review: Review, position: int, rival: int | None = None) -> Json:
     rest = sum(cause.log_odds for cause in causes[len(listed) :])
     if abs(rest) >= _NEGLIGIBLE:
         listed.append(Cause("rest", f"{len(causes) - len(listed):,} smaller causes", rest))
+    total = sum(cause.log_odds for cause in causes)
+    if total < 0 and not note:
+        note = "The label is on the best whole path, though it is not this page’s likeliest."
     text = page_text(posterior.document, position)
     marks = [*_headings(text, causes), *_words(text, causes, posterior.model.pages.vocabulary)]
     return {
         "a": categories.index(table.attrs["a"]),
         "b": categories.index(table.attrs["b"]),
-        "total": _number(sum(cause.log_odds for cause in causes)),
+        "total": _number(total),
         "causes": [c._asdict() | {"log_odds": _number(c.log_odds)} for c in listed],
         "text": pieces(text, marks),
         "note": note,

@@ -14,7 +14,7 @@ from pgm_pages.views.explorer.review import Review
 from pgm_pages.views.explorer.shelf import Shelf
 from pgm_pages.views.grammars import grammar
 from pgm_pages.views.lettering import printable
-from pgm_pages.views.palette import colours, ink_on
+from pgm_pages.views.palette import PAPER, colours, ink_on, tint
 from pgm_pages.views.steps import Steps
 
 _STYLES = ("base", "map", "layout")
@@ -70,13 +70,18 @@ def _model_of(shelf: Shelf) -> Json:
     places = Steps.of(rules, collapse=True).node[rules.chain.first_states]
     return {
         "categories": [
-            {"name": str(name), "colour": palette[name], "ink": ink_on(palette[name])}
+            {"name": str(name), "colour": _themed(palette[name]), "ink": ink_on(palette[name])}
             for name in rules.categories
         ],
         "order": np.argsort(places).tolist(),
         "states": list(map(str, rules.states)),
         "weight": float(shelf.model.model_.evidence_weight),
     }
+
+
+def _themed(colour: str) -> str:
+    """A colour so deep that it takes white text is lifted a little, to show on a dark ground."""
+    return f"light-dark({colour}, {tint(colour, 0.8) if ink_on(colour) == PAPER else colour})"
 
 
 def _joined(folder: str, suffix: str, names: tuple[str, ...]) -> str:

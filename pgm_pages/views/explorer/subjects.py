@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from pgm_pages.errors import InputError
 from pgm_pages.views.explorer.beliefs import Json
 from pgm_pages.views.explorer.page_view import Mark, pieces
+from pgm_pages.views.lettering import counted
 
 if TYPE_CHECKING:
     from pgm_pages.ranker import CategoryRanker
@@ -35,5 +36,5 @@ def subjects_view(ranker: "CategoryRanker", text: str, chosen: int | None) -> Js
         ],
         "chosen": chosen,
         "text": pieces(text, (Mark(*place, "word") for place in places)),
-        "note": f"Words that the model knows: {known:,}. Choose a category to see its words.",
+        "note": f"From {counted(known, 'known word')}. Choose a category to see why.",
     }

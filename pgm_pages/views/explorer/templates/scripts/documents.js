@@ -50,17 +50,17 @@ function believe({ beliefs, summary, notices }) {
   drawEntry(summary);
   fill($("notices"), notices.map((notice) => el("p", { class: "notice" }, notice)));
   $("map-card").hidden = $("panels").hidden = !beliefs;
-  $("summary").textContent = counted(summary.pages, "page");
+  $("summary").textContent = "";
   if (!beliefs) return;
   const pins = Object.keys(beliefs.pins).length;
   const { truth } = state.document;
   const differing = truth.filter((k, t) => k >= 0 && k !== beliefs.path[t]).length;
-  $("summary").textContent += [
-    "",
+  $("summary").textContent = $("summary").title = [
+    counted(summary.pages, "page"),
+    pins > 0 && `${pins} pinned`,
     `${expected(summary.errors)} expected to be wrong`,
-    ...(truth.some((k) => k >= 0) ? [`${differing} unlike the input’s labels`] : []),
-    ...(pins ? [`${pins} pinned`] : []),
-  ].join(" · ");
+    differing > 0 && `${differing} unlike the input’s labels`,
+  ].filter(Boolean).join(" · ");
   redraw();
 }
 

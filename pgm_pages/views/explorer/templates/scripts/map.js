@@ -24,7 +24,7 @@ const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize
 function buildMap() {
   const longest = Math.max(...categories.map(({ name }) => name.length));
   $("map-card").style.setProperty("--categories", categories.length);
-  $("map-card").style.setProperty("--names", `${clamp(longest * 0.48 + 1.4, 5.5, 10)}rem`);
+  $("map-card").style.setProperty("--names", `${clamp(longest * 0.5 + 1.4, 5.5, 10.5)}rem`);
   fill($("names"), data.order.map((k) =>
     el("div", { title: categories[k].name, ...coloured(k) }, el("span", {}, categories[k].name), el("i", { class: "swatch" }))));
   fill($("choices"), data.order.map((k, row) =>
@@ -113,14 +113,16 @@ function drawOverview() {
     pen.fillRect(Math.min(left, width - wide), Math.round(top * height), wide, Math.round(tall * height));
   };
   // A canvas cannot read light-dark(), so each colour is resolved through an element.
-  const [well, soft, ink, change] = ["--well", "--soft", "--ink", "--change"].map((name) => {
-    canvas.style.color = `var(${name})`;
+  const resolved = (colour) => {
+    canvas.style.color = colour;
     return getComputedStyle(canvas).color;
-  });
+  };
+  const [well, soft, ink, change] = ["well", "soft", "ink", "change"].map((name) => resolved(`var(--${name})`));
+  const colours = categories.map(({ colour }) => resolved(colour));
   bar(0, pages, 0, 1, well);
   // The shortest sections are drawn last, so that a single page is never painted over.
   const runs = sections().sort((a, b) => b.end - b.first - (a.end - a.first));
-  for (const { first, end, label } of runs) bar(first, end, 0, 0.45, categories[label].colour);
+  for (const { first, end, label } of runs) bar(first, end, 0, 0.45, colours[label]);
   state.beliefs.path.forEach((label, t) => {
     const doubt = 0.5 * Math.sqrt(1 - belief(t, label, "marginals"));
     bar(t, t + 1, 1 - doubt, doubt, soft, 1);

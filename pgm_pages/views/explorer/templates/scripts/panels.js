@@ -31,6 +31,8 @@ const loadPage = coalesced(async () => {
 });
 
 function drawExplanation({ a, b, causes, total, note }) {
+  $("panels").style.setProperty("--for", categories[a].colour);
+  $("panels").style.setProperty("--against", categories[b].colour);
   $("favoured").textContent = categories[a].name;
   if (live) {
     const rivals = data.order.filter((k) => k !== a || k === b);
@@ -48,11 +50,11 @@ function drawExplanation({ a, b, causes, total, note }) {
       el("td", { class: "scale" }, el("i", { class: side(odds), "--strength": Math.min(1, Math.abs(odds) / widest) })),
       el("td", { class: "value" }, signed(odds)));
   const rows = causes.map(({ kind, name, log_odds }) =>
-    row({ class: kind in QUOTED ? "quoted" : "", title: name }, Number(log_odds),
+    row({ class: Object.hasOwn(QUOTED, kind) ? "quoted" : "", title: name }, Number(log_odds),
       el("span", {}, name), QUOTED[kind] && el("small", {}, QUOTED[kind])));
   fill($("why"), [
-    el("table", {}, row({ class: "total" }, Number(total), "Log odds, in all"), rows),
     note && el("p", {}, note),
+    el("table", {}, row({ class: "total" }, Number(total), "Log odds, in all"), rows),
   ]);
 }
 
