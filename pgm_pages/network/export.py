@@ -27,6 +27,8 @@ from pgm_pages.features.counts import Bags
 from pgm_pages.grammar import END
 from pgm_pages.inference import Evidence, NoPathError
 from pgm_pages.network.chains import unrolled_network
+from pgm_pages.network.cpds import network_of
+from pgm_pages.network.cpds import observed as observed_child
 from pgm_pages.pages import names_index
 from pgm_pages.queries import Posterior
 
@@ -81,6 +83,9 @@ def export(
         counts = model.pages.vocabulary.count(Bags.of(pages)) if words else None
         trellis = model.trellis(pages, posterior.page_evidence, posterior.complete)
         network, observed = unrolled_network(model, trellis, posterior.known, counts)
+        if _format(path).symmetric and trellis.evidence.opening is not None:
+            network = _with_symmetric_steps(network, trellis.evidence.opening)
+            observed |= {node: 1 for node in network if node.startswith("O_")}
     about = {
         "document": str(posterior.document.names[0]),
         "pages": posterior.pages.tolist(),
@@ -110,6 +115,11 @@ def write_network(
             for node, names in spelled.items()
         },
     }
+    for cpd in cpds if kind.symmetric else []:
+        if not np.array_equal(cpd.values, cpd.values.transpose(0, *range(cpd.values.ndim)[:0:-1])):
+            raise OutputError(
+                f"XDSL readers disagree on the order of the parents of {cpd.variable}: use .bif"
+            )
     with writing(beside, inputs) as evidence, writing(path, inputs) as draft:
         evidence.write_text(json.dumps(record, indent=1, default=str) + "\n", "utf-8")
         with draft.open("w", encoding="utf-8", newline="\n") as file:
@@ -163,16 +173,32 @@ class _Format(NamedTuple):
     spell: Callable[[str], str]
     smallest: float
     """The least probability that every reader keeps."""
+    symmetric: bool
+    """Whether readers differ on the order of a node's parents, so that it must not matter."""
 
 
 def _format(path: PathLike) -> _Format:
     match Path(path).suffix.lower():
         case ".xdsl":
-            return _Format(_xdsl, _xml_name, float(np.finfo(np.float64).tiny))
+            # pgmpy takes the last parent to vary fastest, and pyAgrum the first.
+            return _Format(_xdsl, _xml_name, float(np.finfo(np.float64).tiny), symmetric=True)
         case ".bif":
             # pyAgrum reads BIF in single precision.
-            return _Format(_bif, _bif_name, float(np.finfo(np.float32).tiny))
+            return _Format(_bif, _bif_name, float(np.finfo(np.float32).tiny), symmetric=False)
     raise OutputError(f"cannot write {path}: the name must end in .xdsl or .bif")
+
+
+def _with_symmetric_steps(
+    network: DiscreteBayesianNetwork, opening: Floats
+) -> DiscreteBayesianNetwork:
+    """Split the evidence for entering a category: O_t for being in it, H_t against staying."""
+    cpds = {cpd.variable: cpd for cpd in network.cpds}
+    for t, scores in enumerate(opening[1:], 2):
+        here = {f"C_{t}": cpds[f"C_{t}"].state_names[f"C_{t}"]}
+        both = {f"C_{t - 1}": here[f"C_{t}"], **here}
+        cpds[f"H_{t}"] = observed_child(f"H_{t}", -np.diag(scores), both)
+        cpds[f"O_{t}"] = observed_child(f"O_{t}", scores, here)
+    return network_of(cpds.values())
 
 
 def _readers_agree(posterior: Posterior, kind: _Format, words: bool) -> bool:
@@ -188,7 +214,7 @@ def _readers_agree(posterior: Posterior, kind: _Format, words: bool) -> bool:
     scale += 0.0 if known is None else known.max(axis=1).sum()
     if opening is not None:
         highest, lowest = opening[1:].max(axis=1, initial=0), opening[1:].min(axis=1, initial=0)
-        scale += highest.sum()
+        scale += (opening[1:].max(axis=1) - lowest if kind.symmetric else highest).sum()
         if (lowest - highest < np.log(kind.smallest)).any():
             return False
     tables = {name: getattr(exact.chain, name) for name in ("start", "transitions", "end")}

@@ -33,7 +33,7 @@ class Axis(NamedTuple):
         return self.length * (value - self.low) / (self.high - self.low)
 
     def labels(self) -> dict[float, str]:
-        values = ticks(self.low, self.high, self.length / 45, self.whole)
+        values = ticks(self.low, self.high, self.length / 36, self.whole)
         step = values[1] - values[0] if len(values) > 1 else 1
         digits = max(math.ceil(-math.log10(step) - 1e-6), 0)
         return {value: f"{value:z,.{digits}f}".replace("-", "−") for value in values}

@@ -29,6 +29,7 @@ from pgm_pages.views.shapes import (
 
 _POINTS_PER_INCH = 72
 _PADDING = 3
+_LABEL_LINE = 13
 _GRAPHVIZ = threading.Lock()
 """Graphviz keeps its state in globals."""
 
@@ -48,7 +49,7 @@ class Node(NamedTuple):
     @property
     def size(self) -> Point:
         width = max([text_width(self.label), *(text_width(line, SMALL) for line in self.details)])
-        return max(width + 14, 26), 26 + 14 * len(self.details)
+        return max(width + 12, 26), 26 + 14 * len(self.details)
 
     def at(self, x: float, y: float) -> Group:
         """The node, centred on this point."""
@@ -95,17 +96,19 @@ def diagram(nodes: Sequence[Node], edges: Sequence[Edge]) -> Sketch | None:
 
     Nodes are given in reading order: an edge to an earlier node is drawn against the flow.
     """
-    for direction in ("LR", "TB"):
-        placed = _layout(nodes, edges, direction)
+    narrow = [edge._replace(label=edge.label.replace(" ", "\n", 1)) for edge in edges]
+    for direction, arrows in (("LR", edges), ("LR", narrow), ("TB", edges)):
+        placed = _layout(nodes, arrows, direction)
         left, _, right, _ = map(float, placed["bb"].split(","))
         if right - left + 2 * _PADDING <= WIDTH:
-            return _drawn(nodes, edges, placed)
+            return _drawn(nodes, arrows, placed)
     return None
 
 
 def _layout(nodes: Sequence[Node], edges: Sequence[Edge], direction: str) -> dict[str, Any]:
-    labelled = any(edge.label for edge in edges)
-    gap = 0.16 if labelled else 0.26
+    # A label takes a rank of its own, and so lengthens its arrow already.
+    label_lines = max((len(edge.label.splitlines()) for edge in edges), default=0)
+    gap = (0.26, 0.16, 0.06)[label_lines]
     lines = [
         f"digraph {{ rankdir={direction}; ranksep={gap}; nodesep=0.17; mclimit=4",
         'node [label="", fixedsize=true]; edge [arrowsize=0.7]',
@@ -117,7 +120,7 @@ def _layout(nodes: Sequence[Node], edges: Sequence[Edge], direction: str) -> dic
     for index, edge in enumerate(edges):
         first, second = sorted((edge.source, edge.target))
         way = "back" if edge.source > edge.target else "forward"
-        label = f", label={_blank(text_width(edge.label, SMALL) + 8)}" if edge.label else ""
+        label = f", label={_blank(edge.label.splitlines())}" if edge.label else ""
         lines.append(f"{first} -> {second} [id={index}, dir={way}, weight={edge.pull}{label}]")
     with _GRAPHVIZ:
         graph = pygraphviz.AGraph(string="\n".join([*lines, "}"]))
@@ -125,9 +128,10 @@ def _layout(nodes: Sequence[Node], edges: Sequence[Edge], direction: str) -> dic
     return placed
 
 
-def _blank(width: float) -> str:
-    """An empty label that takes this much room."""
-    size = f'fixedsize="true" width="{math.ceil(width)}" height="15"'
+def _blank(lines: list[str]) -> str:
+    """An empty label that takes as much room as these lines."""
+    width = max(text_width(line, SMALL) for line in lines) + 7
+    size = f'fixedsize="true" width="{math.ceil(width)}" height="{_LABEL_LINE * len(lines) + 3}"'
     return f'<<table border="0" cellspacing="0" {size}><tr><td></td></tr></table>>'
 
 
@@ -145,9 +149,11 @@ def _drawn(nodes: Sequence[Node], edges: Sequence[Edge], placed: dict[str, Any])
         tip, *curve = map(point, route["pos"].split())
         if edge.source > edge.target:
             curve.reverse()
-        label = (
-            [Text(*point(route["lp"]), edge.label, SMALL, edge.ink, "middle")] if edge.label else []
-        )
+        lines, label = edge.label.splitlines(), []
+        for row, line in enumerate(lines):
+            x, y = point(route["lp"])
+            y += _LABEL_LINE * (row - (len(lines) - 1) / 2)
+            label.append(Text(x, y, line, SMALL, edge.ink, "middle"))
         sketch.add(edge.along(curve, tip, *label))
     for spot in placed["objects"]:
         sketch.add(nodes[int(spot["name"])].at(*point(spot["pos"])))

@@ -11,7 +11,7 @@ from pgm_pages.grammar import END, START, Grammar
 from pgm_pages.queries import Posterior
 from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
 from pgm_pages.views.lettering import chance, counted, distinct_names
-from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, colours, ink_on, tint
+from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Sketch
 from pgm_pages.views.steps import Steps, Walk, walk_of
@@ -79,6 +79,10 @@ class _Drawing:
             self.taken = steps.taken(route, walk.complete)
             self.visits = _page_ranges(route.tolist(), walk.pages)
         self.worth_drawing = steps.attested() | self.taken
+        table = rules.probabilities
+        self.memoryless = len(table) > 3 and bool((table == table[0]).all())
+        if self.memoryless:
+            self.worth_drawing[1:] = self.taken[1:]
         ends = [boundary_node("END")] if rules.has_end else []
         self.nodes = [boundary_node("START"), *self._states(), *ends]
 
@@ -110,9 +114,11 @@ class _Drawing:
     def picture(self, sketch: Sketch, shown: np.ndarray) -> Picture:
         states = counted(len(self.rules.states), "state")
         categories = counted(len(self.rules.categories), "category", "categories")
-        joint = ", collapsed to" if self.collapse else " in"
+        size = f"{states}{', collapsed to' if self.collapse else ' in'} {categories}"
+        if len(self.rules.states) == len(self.rules.categories):
+            size = f"{categories}, one state each"
         source = _dot(self.nodes, self._edges(self.worth_drawing))
-        return figure(f"Grammar: {states}{joint} {categories}", sketch, self._note(shown), source)
+        return figure(f"Grammar: {size}", sketch, self._note(shown), source)
 
     def _note(self, shown: np.ndarray) -> str:
         counts = " and, in brackets, its count in training" if self.steps.counts.any() else ""
@@ -122,7 +128,9 @@ class _Drawing:
             notes.append("↻ is the step from a node to itself.")
         if rare := int((self.worth_drawing & ~shown).sum()):
             notes.append(f"Left out for room: the rarest {counted(rare, 'step')}.")
-        if unseen := int((possible & ~self.worth_drawing).sum()):
+        if self.memoryless:
+            notes.append("Pages are independent: the steps from every state are those from START.")
+        elif unseen := int((possible & ~self.worth_drawing).sum()):
             notes.append(f"Allowed but not drawn: {counted(unseen, 'step')} unseen in training.")
         if self.walk is not None:
             notes.append("The document's path is in bold, with its pages in the nodes.")
@@ -141,14 +149,14 @@ class _Drawing:
             category = rules.category[members[0]]
             name = names[category if self.collapse else members[0]]
             colour, runs = palette[rules.categories[category]], self.visits.get(node, [])
-            fill = colour if runs else tint(colour, 0.25 if self.walk is None else 0.1)
+            fill = tint(colour, 0.5 if runs else 0.25 if self.walk is None else 0)
             classes = ["state", f"category-{category}", *(f"state-{state}" for state in members)]
             yield Node(
                 labels[name],
                 fill,
                 colour,
-                ink_on(fill),
-                details=(", ".join(runs[:2] + ["…"] * (len(runs) > 2)),) if runs else (),
+                weight=2.4 if runs else 1.5,
+                details=("p. " + ", ".join(runs[:2] + ["…"] * (len(runs) > 2)),) if runs else (),
                 tip=f"{name}: pages {', '.join(runs)}" if runs else str(name),
                 attributes={
                     "id": f"state-{members[0]}",

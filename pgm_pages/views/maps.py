@@ -17,14 +17,16 @@ from pgm_pages.views.axes import ticks
 from pgm_pages.views.lettering import SMALL, chance, counted, distinct_names, shorten, text_width
 from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, WASH, colours, tint
 from pgm_pages.views.picture import Picture, figure
-from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, dot, stack
+from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, dot, flow, stack
 
 MAX_ROWS = 16
 PAGES_PER_BAND = 360
 MAX_BANDS = 8
 """A longer document has several pages to a column, which shows their highest probability."""
 _VISIBLE = 0.02
-_ROOM_FOR_FIGURES = 56
+_HEADING = 26
+_GUTTER = 16
+_ROOM_FOR_FIGURES = 33
 _WIDEST_PAGE = 72
 
 
@@ -38,7 +40,7 @@ class _Panel(NamedTuple):
 
 
 def posterior_map(posterior: Posterior, truth: Known = None) -> Picture:
-    """Each page's posterior from the page alone, above its posterior in context.
+    """Each page's posterior from the page alone, against its posterior in context.
 
     `truth` gives the true labels, to outline: a column name, a Series, a list or a dict by page.
     """
@@ -141,8 +143,11 @@ class _Map:
         self.left = max(map(text_width, [*self.names, "page"])) + 24
         bands = min(math.ceil(len(self.pages) / PAGES_PER_BAND), MAX_BANDS)
         self.band = math.ceil(len(self.pages) / bands)
-        self.cell = min((WIDTH - self.left - 14) / self.band, _WIDEST_PAGE)
-        self.row = 24 if self.cell >= _ROOM_FOR_FIGURES else 17
+        room = WIDTH - self.left
+        self.side_by_side = room / 2 - _GUTTER >= _ROOM_FOR_FIGURES * self.band
+        panel = room / 2 if self.side_by_side else room
+        self.cell = min((panel - _GUTTER) / self.band, _WIDEST_PAGE)
+        self.row = 22 if self.cell >= _ROOM_FOR_FIGURES else 17
         # Rows go by where in the document each category lies: its median page.
         mass = self.panels[-1].probabilities + 1e-3 * self.panels[0].probabilities
         mass = (mass + 2 * (self.truth[:, None] == np.arange(mass.shape[1]))).cumsum(axis=0)
@@ -168,56 +173,61 @@ class _Map:
         return sorted(rows, key=lambda row: (self.place[row], row))
 
     def _band(self, span: slice, rows: list[int], ghost: bool) -> Sketch:
-        parts = []
+        names = Sketch(self.left, _HEADING + self.row * len(rows))
+        for place, row in enumerate(rows):
+            y = _HEADING + self.row * (place + 0.5) - 1
+            names.add(Text(self.left - 18, y, self.names[row], anchor="end"))
+            names.add(dot(self.left - 10, y, 4, self._colour(row)))
+        axis, parts = self._axis(self.pages[span]), []
         for panel, marks in zip(self.panels, self.marks, strict=True):
-            part = Sketch(self.left + self.cell * self.band + 14, 0)
             labelled = (self.truth[span] >= 0).sum()
             score = f": {labelled - marks[span].sum():,} of {labelled:,} right" if labelled else ""
-            part.add(Text(0, 8, panel.title + score, bold=True))
+            title = panel.title + score
+            width = max(self.cell * self.band + _GUTTER, text_width(title, bold=True) + _GUTTER)
+            part = Sketch(width, _HEADING + self.row * len(rows), [Text(0, 8, title, bold=True)])
             for place, row in enumerate(rows):
-                part.add(Group(self._row(panel, row, span, ghost), 0, 26 + self.row * place))
-            part.height = 26 + self.row * len(rows)
-            part.add(Group(self._marks(marks[span], panel.known[span]), self.left, 21))
+                bars, tip = self._row(panel, row, span, ghost), str(self.categories[row])
+                part.add(Group(bars, 0, _HEADING + self.row * place, tip))
+            part.add(Group(self._marks(marks[span], panel.known[span]), 0, _HEADING - 5))
             parts.append(part)
-        return stack([stack(parts, 6), self._axis(self.pages[span])], 0)
+        page = Sketch(self.left, 20, [Text(self.left - 18, 12, "page", SMALL, MUTED, "end")])
+        if self.side_by_side:
+            columns = zip([names, *parts], [page, axis, axis], strict=True)
+            return flow((stack(column, 0) for column in columns), (0, 0), math.inf)
+        upper, lower = (flow([names, part], (0, 0), math.inf) for part in parts)
+        return stack([stack([upper, lower], 6), flow([page, axis], (0, 0))], 0)
+
+    def _colour(self, row: int) -> str:
+        return self.palette.get(self.categories[row], FAINT)
 
     def _row(self, panel: _Panel, row: int, span: slice, ghost: bool) -> list[Shape]:
         values = panel.probabilities[span, row]
-        colour = self.palette.get(self.categories[row], FAINT)
+        colour = self._colour(row)
         floor, cell = self.row - 2, self.cell
         bars: list[Shape] = [Box(0, 0, cell * len(values), floor, WASH)]
         if ghost and panel is self.panels[-1]:
             former = self.panels[0].probabilities[span, row]
             bars.append(Line(self._skyline(former), None, fill=tint(FAINT, 0.7)))
-        bars.append(Line(self._skyline(values), None, fill=colour))
-        if cell >= _ROOM_FOR_FIGURES:
-            bars += [
-                Text(cell * (page + 1) - 4, floor / 2, chance(values[page]), SMALL, INK, "end")
-                for page in np.flatnonzero(values >= 0.005).tolist()
-            ]
+        has_figures = cell >= _ROOM_FOR_FIGURES
+        bars.append(Line(self._skyline(values), None, fill=tint(colour, 0.5 if has_figures else 1)))
+        for page in np.flatnonzero(values >= 0.01).tolist() if has_figures else []:
+            value, left = values[page], cell * page
+            bars.append(Box(left, floor * (1 - value), cell - 1, min(2, floor * value), colour))
+            bars.append(Text(left + cell / 2, floor / 2 + 1, chance(value), SMALL, INK, "middle"))
         true = self.truth[span] == row
         bars += [
             Box(cell * first, 0, cell * (stop - first), floor, None, INK, 1.1 if cell > 5 else 0.7)
             for first, stop in _runs(true)
             if true[first]
         ]
-        return [
-            Text(self.left - 18, floor / 2, self.names[row], anchor="end"),
-            dot(self.left - 10, floor / 2, 4, colour),
-            Group(bars, self.left, 0, str(self.categories[row])),
-        ]
-
-    @property
-    def _bar(self) -> float:
-        """The width of a bar: all of its page's, less a gap or the room for a figure."""
-        return self.cell - (34 if self.cell >= _ROOM_FOR_FIGURES else 1 if self.cell > 7 else 0)
+        return bars
 
     def _skyline(self, values: Floats) -> list[tuple[float, float]]:
         floor, pooled = self.row - 2, math.ceil(1 / self.cell)
         starts = np.arange(0, len(values), pooled)
         tops = (floor * (1 - np.maximum.reduceat(values, starts))).round(1)
         edges = self.cell * np.append(starts, len(values))
-        gap = self.cell - self._bar
+        gap = int(self.cell > 7)
         points: list[tuple[float, float]] = [(0, floor)]
         for first, stop in pairwise(range(len(tops) + 1)) if gap else _runs(tops):
             if tops[first] < floor:
@@ -237,17 +247,17 @@ class _Map:
         return [*shapes, *(dot(x, 0, 4, INK, PAPER) for x in middles)]
 
     def _axis(self, pages: Ints) -> Sketch:
-        axis = Sketch(0, 20, [Text(self.left - 18, 12, "page", SMALL, MUTED, "end")])
+        axis = Sketch(0, 20)
         room = max(text_width(str(page), SMALL) for page in pages[[0, -1]]) + 6
         if self.cell >= room:
             chosen = np.arange(len(pages))
         else:
             round_numbers = ticks(pages[0], pages[-1], self.cell * len(pages) / (room + 24), True)
             chosen = np.unique(np.searchsorted(pages, [pages[0], *round_numbers]))
-        free = -math.inf
+        free = room / 2 - 14
         for position in chosen.tolist():
-            x = self.left + self.cell * (position + 0.5)
-            if x >= free and (self.cell >= room or x + room / 2 <= WIDTH):
+            x = self.cell * (position + 0.5)
+            if x >= free and (self.cell >= room or self.left + x + room / 2 <= WIDTH):
                 axis.add(Line([(x, 0), (x, 4)], MUTED))
                 axis.add(Text(x, 12, str(pages[position]), SMALL, MUTED, "middle"))
                 free = x + room - 0.01

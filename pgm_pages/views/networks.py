@@ -8,7 +8,7 @@ from pgm_pages.arrays import Floats
 from pgm_pages.queries import Posterior
 from pgm_pages.views.cards import Bar, card, card_height, label_room
 from pgm_pages.views.lettering import SMALL, chance, distinct_names
-from pgm_pages.views.palette import FAINT, INK, MUTED, SHADE, colours
+from pgm_pages.views.palette import INK, MUTED, SHADE, colours
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Box, Line, Shape, Sketch, Text, arrow, stack
 from pgm_pages.views.windows import Window, pages_title, strips, window
@@ -90,7 +90,7 @@ class _Network:
             yield arrow((middle, tops["C"] + self.height), (middle, tops["D"]))
         else:
             yield self._node("D", t, left, tops, self.states, likelihoods)
-            yield from self._around(left, tops["X"], tops["D"])
+            yield from self._around(left, tops["X"], tops["D"], 6)
         if posterior.known is not None and posterior.known[t].any():
             said = np.exp(posterior.known[t] - posterior.known[t].max())
             yield self._node("L", t, left, tops, self.categories, said)
@@ -98,13 +98,13 @@ class _Network:
                 # Between two steps' nodes there is only the lane down the middle.
                 fork = tops["D"] - 16
                 yield Line(
-                    [(middle - 5, tops["C"] + self.height), (middle - 5, fork), (left - 10, fork)],
+                    [(middle - 5, tops["C"] + self.height), (middle - 5, fork), (left - 13, fork)],
                     INK,
                     1.2,
                 )
-                yield from self._down_the_side(left, fork, tops["L"])
+                yield from self._down_the_side(left, fork, tops["L"], 13)
             else:
-                yield from self._around(left, tops["C"], tops["L"])
+                yield from self._around(left, tops["C"], tops["L"], 13)
 
     def _node(
         self,
@@ -125,21 +125,23 @@ class _Network:
         self, t: int, opening: Floats, left: float, tops: dict[str, float]
     ) -> Iterator[Shape]:
         scores = np.append(0.0, opening)
-        keys, between = [("no change", FAINT), *self.categories], left - _PITCH / 2
+        keys, between = [("no change", MUTED), *self.categories], left - _PITCH / 2
         yield self._node("H", t, between, tops, keys, np.exp(scores - scores.max()))
         middle, bottom = between + _CARD / 2, tops["C"] + self.height
         for side in (-1, 1):
             yield arrow((middle + 40 * side, bottom), (middle + 22 * side, tops["H"]))
 
-    def _around(self, left: float, source: float, target: float) -> Iterator[Shape]:
+    def _around(self, left: float, source: float, target: float, lane: float) -> Iterator[Shape]:
         """An arrow that passes the nodes between its ends."""
         start = source + self.height - 14
-        yield Line([(left, start), (left - 10, start)], INK, 1.2)
-        yield from self._down_the_side(left, start, target)
+        yield Line([(left, start), (left - lane, start)], INK, 1.2)
+        yield from self._down_the_side(left, start, target, lane)
 
-    def _down_the_side(self, left: float, start: float, target: float) -> Iterator[Shape]:
+    def _down_the_side(
+        self, left: float, start: float, target: float, lane: float
+    ) -> Iterator[Shape]:
         yield Line(
-            [(left - 10, start), (left - 10, target - 14), (left + 24, target - 14)], INK, 1.2
+            [(left - lane, start), (left - lane, target - 14), (left + 24, target - 14)], INK, 1.2
         )
         yield arrow((left + 24, target - 14), (left + 24, target))
 

@@ -83,14 +83,17 @@ def explanation(
 
 
 def _rows(terms: pd.DataFrame, top: int) -> Iterator[_Row]:
-    single = terms["kind"].isin(["before", "after", "evidence", "bias"])
+    single = terms["kind"].isin(["before", "after", "evidence", "bias", "document"])
     named = terms.index[~single][:top]
     for kind in dict.fromkeys([*_KINDS, *terms["kind"]]):
         members = terms[terms["kind"] == kind]
         if members.empty:
             continue
         yield _Row(_KINDS.get(kind, kind), members["log_odds"].sum(), True)
-        shown = members[members.index.isin(named)].sort_values("log_odds", ascending=False)
+        shown = members[members.index.isin(named)]
+        if 0 < len(shown) == len(members) - 1:
+            shown = members
+        shown = shown.sort_values("log_odds", ascending=False)
         for name, log_odds in zip(shown["name"], shown["log_odds"], strict=True):
             yield _Row(str(name), log_odds, False)
         if 0 < len(shown) < len(members):

@@ -58,9 +58,9 @@ def category_network(ranker: "CategoryRanker", category: Hashable) -> Picture:
     on_rails = len(names) in _ON_RAILS
     width = min(_CARD, (WIDTH - 2 * _SIDING + _GAP) / len(names) - _GAP) if on_rails else _CARD
     words = {state: graph.nodes[state]["words"] for state in names}
-    highest = max((p for table in words.values() for p in table.values()), default=1)
     rows, cards = max(map(len, words.values())), []
     for state, table in words.items():
+        highest = max(table.values(), default=1)
         bars = [
             Bar(
                 shorten(word, width - 54, SMALL),

@@ -7,7 +7,7 @@ import numpy as np
 from pgm_pages.arrays import Ints
 from pgm_pages.queries import Posterior
 from pgm_pages.views.lettering import SMALL, counted, distinct_names, text_width
-from pgm_pages.views.palette import FAINT, INK, MUTED, colours, ink_on, tint
+from pgm_pages.views.palette import FAINT, INK, MUTED, PAPER, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, arrow, dot, stack
 from pgm_pages.views.steps import Steps
@@ -23,12 +23,16 @@ def trellis(posterior: Posterior, pages: Window = None) -> Picture:
     """Viterbi's table with its back-pointers, around the least certain page or over `pages`."""
     positions = window(posterior, pages, COLUMNS)
     table = _Table(posterior, positions)
+    model = posterior.model
+    measure = "probability" if model.generative and model.evidence_weight == 1 else "score"
     note = (
-        "A node holds log δ, the log probability of the best path to that state. Its arrow points "
+        f"A node holds log δ, the log {measure} of the best path to that state. Its arrow points "
         "back to the state that this path came from, and the bold arrows trace the best path of "
-        "all. A dot is a state that no path reaches."
+        "all."
     )
-    if hidden := len(posterior.model.grammar.states) - len(table.rows):
+    if np.isinf(table.scores[positions][:, table.rows]).any():
+        note += " A dot is a state that no path reaches."
+    if hidden := len(model.grammar.states) - len(table.rows):
         note += f" Not shown: {counted(hidden, 'state')}, unreachable or the least probable."
     body = stack(map(table.strip, strips(positions, table.columns)), 24)
     return figure(f"The max-product trellis, {pages_title(posterior, positions)}", body, note)
@@ -80,9 +84,9 @@ class _Table:
         score, colour, middle = self.scores[t, state], self.colours[state], left + self.node / 2
         if score == -np.inf:
             return dot(middle, y, 2, FAINT)
-        fill = colour if state == self.best[t] else tint(colour, 0.12)
-        box = Box(left, y - 10, self.node, 20, fill, colour, 1.2, 10)
-        text = Text(middle, y, _score(score), SMALL, ink_on(fill), "middle")
+        fill, weight = (tint(colour, 0.5), 2.4) if state == self.best[t] else (PAPER, 1.0)
+        box = Box(left, y - 10, self.node, 20, fill, colour, weight, 10)
+        text = Text(middle, y, _score(score), SMALL, INK, "middle")
         return Group([box, text], tip=f"{self.names[state]}: log δ = {score:.6g}")
 
     def _pointers(self, t: int, left: float, level: dict[int, float]) -> Iterator[Shape]:

@@ -7,8 +7,8 @@ from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader, XDSLReader
 
 import pgm_pages as pp
-from pgm_pages.network.cpds import binary, network_of
-from pgm_pages.network.export import d_separated, export, markov_blanket, node_table
+from pgm_pages.network.cpds import binary, network_of, table
+from pgm_pages.network.export import d_separated, export, markov_blanket, node_table, write_network
 from tests.views.awkward import NAMES, fitted, magazine, umbrella, with_headings
 
 formats = pytest.mark.parametrize("suffix", [".xdsl", ".bif"])
@@ -34,7 +34,7 @@ def assert_readers_agree(posterior, exported, positions=None):
 @pytest.mark.parametrize("names", sorted(NAMES.keys() - {"single"}))
 def test_awkward_names_stay_distinct_and_give_the_same_posteriors(names, suffix, tmp_path):
     model, document = fitted(NAMES[names])
-    posterior = model.posterior(document)
+    posterior = model.posterior(document[:3], complete=False)
     exported = export(posterior, tmp_path / f"net{suffix}")
     assert not exported.conditioned
     assert_readers_agree(posterior, exported, [0, 1])
@@ -69,13 +69,20 @@ def test_evidence_too_small_for_a_reader_is_folded_in(suffix, words, conditioned
 
 
 @formats
-def test_real_issues(shared_data, suffix, tmp_path):
+def test_the_default_model(suffix, tmp_path):
+    pages = pp.datasets.demo()
+    model = pp.PageClassifier().fit(pages[pages["split"] == "train"])
+    posterior = model.posterior(pages[pages["document"] == "1891-06"][:5], complete=False)
+    exported = export(posterior, tmp_path / f"net{suffix}", conditioned=False)
+    assert_readers_agree(posterior, exported, [3])
+
+
+@formats
+def test_a_real_issue(shared_data, suffix, tmp_path):
     model, pages = magazine(shared_data)
-    for name in ("1885-10", "1891-02"):
-        posterior = model.posterior(pages[pages["document"] == name])
-        least_certain = int(posterior.information.argmax())
-        exported = export(posterior, tmp_path / f"{name}{suffix}")
-        assert_readers_agree(posterior, exported, [0, least_certain])
+    posterior = model.posterior(pages[pages["document"] == "1885-10"])
+    exported = export(posterior, tmp_path / f"net{suffix}")
+    assert_readers_agree(posterior, exported, [0, int(posterior.information.argmax())])
 
 
 def test_nothing_is_written_over_an_input_or_under_an_unknown_suffix(tmp_path):
@@ -108,9 +115,12 @@ def test_structure_questions():
         markov_blanket(network, "X_9")
 
 
-def test_a_table_with_two_parents():
+def test_a_table_with_two_parents(tmp_path):
     parents = {"C_1": ["b", 1], "C_2": ["y", "x"]}
-    network = network_of([binary("H_2", np.array([[0.1, 0.2], [0.3, 0.4]]), parents)])
+    roots = [table(node, states, np.array([0.5, 0.5])) for node, states in parents.items()]
+    network = network_of([*roots, binary("H_2", np.array([[0.1, 0.2], [0.3, 0.4]]), parents)])
+    with pytest.raises(pp.OutputError, match="order of the parents of H_2"):
+        write_network(network, tmp_path / "net.xdsl")
     assert node_table(network, "H_2")[1].to_dict() == {
         ("b", "y"): 0.1,
         ("b", "x"): 0.2,

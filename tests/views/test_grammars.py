@@ -20,7 +20,7 @@ def blank_pages(*documents):
 
 def steps(picture, kind="step"):
     """Each arrow's label, by its two ends."""
-    return {group[0].text.split(":")[0]: "".join(texts(group)) for group in groups(picture, kind)}
+    return {group[0].text.split(":")[0]: " ".join(texts(group)) for group in groups(picture, kind)}
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def test_a_path_may_be_a_posterior_states_or_categories(returning):
     posterior = returning.posterior(blank_pages("aabca"))
     picture = views.grammar(returning, posterior)
     assert len(steps(picture, "taken")) == 6
-    assert texts(groups(picture, "state-0")[0]) == ["a#1", "1–2"]
+    assert texts(groups(picture, "state-0")[0]) == ["a#1", "p. 1–2"]
     for path in (posterior.state_path, posterior.path, list("aabca")):
         assert views.grammar(returning, path).svg() == picture.svg()
 
@@ -76,6 +76,11 @@ def test_a_smoothed_grammar_draws_only_what_training_saw():
     picture = views.grammar(smoothed)
     assert len(steps(picture)) == 7
     assert "41 steps unseen" in " ".join(texts(picture))
+
+
+def test_isolated_pages_need_only_the_steps_from_the_start():
+    model = pp.PageClassifier.classic(grammar="none").fit(blank_pages("aabc"))
+    assert set(steps(views.grammar(model))) == {"START → a", "START → b", "START → c"}
 
 
 def test_the_orientation_is_the_one_that_fits():

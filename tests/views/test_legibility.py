@@ -74,6 +74,8 @@ def gallery():
     cases["fifty categories"] = pictures_of(*fitted([f"kind {number}" for number in range(50)]))
     demo = pp.datasets.demo()
     cases["demo"] = pictures_of(pp.datasets.demo_model(), demo[demo["document"] == "1891-06"])
+    default = pp.PageClassifier().fit(demo[demo["split"] == "train"])
+    cases["default"] = pictures_of(default, demo[demo["document"] == "1891-06"])
     missionary = pp.load("missionary")
     cases["missionary"] = pictures_of(missionary, missionary.sample(random_state=0))
     for number in (1, 2, 3, 5, 11):

@@ -6,6 +6,7 @@ import pytest
 
 import pgm_pages as pp
 from pgm_pages import views
+from pgm_pages.views.palette import tint
 from tests.views.awkward import labelled, umbrella, with_headings
 from tests.views.measuring import SVG, fills, groups, root, texts, tips
 
@@ -24,7 +25,8 @@ def nodes(picture):
 def skylines(picture, category):
     """The corners of each run of bars in a category's colour."""
     colour = views.colours("ab")[category]
-    routes = [p.get("d") for p in root(picture).iter(f"{SVG}path") if p.get("fill") == colour]
+    shades = (colour, tint(colour, 0.5))
+    routes = [p.get("d") for p in root(picture).iter(f"{SVG}path") if p.get("fill") in shades]
     return [np.array(re.findall(r"([\d.]+),([\d.]+)", route), float) for route in routes]
 
 
