@@ -30,7 +30,7 @@ MAX_ROW = 2**26
 
 _SEPARATORS = ",\t;|"
 _LAST_ROW = "\x03"
-# Spreadsheets run a cell that starts so. A leading apostrophe stops them, and is removed on reading.
+# Spreadsheets run a cell that starts so. An apostrophe stops them, and is removed on reading.
 _FORMULA = "'*[=+\\-@\t\r]"
 _SEPARATOR_HINT = re.compile(r'"?sep=."?\n', re.I)
 

@@ -63,6 +63,12 @@ class Source:
         return self.archive.on_disk if self.archive else Path(self.path)
 
     @property
+    def is_folder(self) -> bool:
+        if self.archive:
+            return self.path in _opened(self.archive).folders
+        return os.path.isdir(self.path)  # noqa: PTH112
+
+    @property
     def size(self) -> int:
         if self.archive:
             return _opened(self.archive).members[self.path].file_size
@@ -92,6 +98,10 @@ class Source:
         """Whether this is still inside `folder` once symbolic links are followed."""
         if self.archive:
             return self.archive.lies_in(folder) if folder.archive is None else True
+        if self.path.startswith(folder.path) and ".." not in self.path:
+            steps = self.path[len(folder.path) :].strip("/").count("/")
+            if not any(os.path.islink(self.path.rsplit("/", n)[0]) for n in range(steps + 1)):  # noqa: PTH114
+                return True
         top = os.path.realpath(folder.path)
         return os.path.realpath(self.path).startswith(top.rstrip(os.sep) + os.sep)
 

@@ -6,8 +6,8 @@ import io
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, cast
@@ -45,7 +45,7 @@ def read_table(
     return table
 
 
-def read_batches(source: Source, known: Collection[str]) -> Iterator[pa.Table]:
+def read_batches(source: Source, known: Collection[str]) -> Generator[pa.Table, None, None]:
     """A table a few megabytes at a time, tidied; at least one batch, which may have no rows."""
     reader = import_module(f"{__package__}.{_reader_of(source)}")
     try:
@@ -53,6 +53,15 @@ def read_batches(source: Source, known: Collection[str]) -> Iterator[pa.Table]:
             yield tidy(cells, known, source)
     except (pa.ArrowException, csv.Error, UnicodeError) as error:
         raise InputError(f"cannot read the table {source}: {error}") from error
+
+
+def holds_pages(source: Source) -> bool:
+    """Whether a table found in a folder is a page table, and not labels or other metadata."""
+    try:
+        with closing(read_batches(source, PAGE_COLUMNS)) as batches:
+            return not {"text", "counts"}.isdisjoint(next(batches).column_names)
+    except InputError:
+        return not source.name.lower().endswith(".json")  # reading it will say what is wrong
 
 
 def table_format(path: PathLike) -> str | None:

@@ -1,0 +1,137 @@
+"""A page table of any size, as chunks of whole documents."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pgm_pages.arrays import Ints
+from pgm_pages.errors import InputError, OutputError, listing
+from pgm_pages.formats.columns import TEXT, as_frame, joined
+from pgm_pages.formats.sources import Source
+from pgm_pages.formats.tables import PAGE_COLUMNS, read_batches
+
+CHUNK_PAGES = 10_000
+
+
+def page_tables(source: Source, name: str, chunk_pages: int | None) -> Iterator[pd.DataFrame]:
+    """Only the last row of a file can show that a document is complete, so a file of more than one
+    chunk is read twice: first for its document names alone.
+    """
+    with closing(read_batches(source, PAGE_COLUMNS)) as batches:
+        start: list[pa.Table] = []
+        rows = 0
+        for batch in batches:
+            start.append(batch)
+            rows += len(batch)
+            if chunk_pages and rows > chunk_pages and "document" in batch.column_names:
+                break
+        else:
+            table = joined(start)
+            del start
+            yield _page_table(table, source, name)
+            return
+        chunk_of_row = _plan(chain(_emptying(start), batches), source, chunk_pages)
+    in_order = bool((chunk_of_row[1:] >= chunk_of_row[:-1]).all())
+    pieces = _pieces(source, chunk_of_row)
+    for chunk in _gathered(pieces) if in_order else _gathered_on_disk(pieces):
+        yield _page_table(chunk, source, name)
+
+
+def _page_table(cells: pa.Table, source: Source, name: str) -> pd.DataFrame:
+    if {"text", "counts"}.isdisjoint(cells.column_names):
+        raise InputError(
+            f"{source} needs a `text` or a `counts` column; it has {listing(cells.column_names)}"
+        )
+    if not len(cells):
+        raise InputError(f"{source} is empty: it has a header and no pages")
+    if "document" not in cells.column_names:
+        cells = cells.add_column(0, "document", pa.repeat(pa.scalar(name, TEXT), len(cells)))
+    _documents(cells, source, 0)
+    table = as_frame(cells, PAGE_COLUMNS)
+    if "page" not in table:
+        table.insert(1, "page", table.groupby("document", sort=False).cumcount() + 1)
+    return table
+
+
+def _documents(cells: pa.Table, source: Source, rows_before: int) -> pa.ChunkedArray:
+    names = cells["document"] if "document" in cells.column_names else pa.nulls(len(cells))
+    if names.null_count:
+        row = rows_before + pc.index(names.is_null(), True).as_py() + 1
+        raise InputError(f"{source}: row {row} below the header has no `document`")
+    return names
+
+
+def _emptying(batches: list[pa.Table]) -> Iterator[pa.Table]:
+    while batches:
+        yield batches.pop(0)
+
+
+def _plan(batches: Iterable[pa.Table], source: Source, chunk_pages: int) -> Ints:
+    """Each row's chunk. Names are hashed to save memory: a collision only shares a chunk."""
+    hashes, rows = [], 0
+    for batch in batches:
+        if len(batch):
+            codes, names = pd.factorize(_documents(batch, source, rows).to_pandas())
+            hashes.append(pd.util.hash_array(names.to_numpy(object))[codes])
+            rows += len(batch)
+    document, _ = pd.factorize(np.concatenate(hashes), size_hint=1024)
+    lengths = np.bincount(document)
+    chunk: Ints = ((np.cumsum(lengths) - lengths) // chunk_pages).astype(np.int32)[document]
+    return chunk
+
+
+def _pieces(source: Source, chunk_of_row: Ints) -> Iterator[tuple[int, pa.Table]]:
+    """The file's batches, each cut into the parts that belong to one chunk."""
+    done = 0
+    for batch in read_batches(source, PAGE_COLUMNS):
+        chunks = chunk_of_row[done : done + len(batch)]
+        done += len(batch)
+        if len(chunks) < len(batch):
+            break
+        if (chunks[1:] < chunks[:-1]).any():
+            order = np.argsort(chunks, kind="stable")
+            batch, chunks = batch.take(order), chunks[order]
+        for chunk, start, count in zip(
+            *np.unique(chunks, return_index=True, return_counts=True), strict=True
+        ):
+            yield int(chunk), batch.slice(start, count)
+    if done != len(chunk_of_row):
+        raise InputError(f"{source} changed while it was being read")
+
+
+def _gathered(pieces: Iterable[tuple[int, pa.Table]]) -> Iterator[pa.Table]:
+    current, parts = 0, []
+    for chunk, piece in pieces:
+        if chunk != current:
+            yield joined(parts)
+            current, parts = chunk, []
+        parts.append(piece)
+    yield joined(parts)
+
+
+def _gathered_on_disk(pieces: Iterable[tuple[int, pa.Table]]) -> Iterator[pa.Table]:
+    """For documents whose rows are interleaved: sort the pieces through a temporary file."""
+    places = defaultdict(list)
+    try:
+        with tempfile.TemporaryFile() as spill:
+            for chunk, piece in pieces:
+                places[chunk].append(spill.tell())
+                with pa.ipc.new_stream(spill, piece.schema) as writer:
+                    writer.write_table(piece)
+            for chunk in sorted(places):
+                parts = []
+                for place in places.pop(chunk):
+                    spill.seek(place)
+                    parts.append(pa.ipc.open_stream(spill).read_all())
+                yield joined(parts).combine_chunks()
+    except OSError as error:
+        raise OutputError(
+            f"cannot sort a table by document in {tempfile.gettempdir()}: {error}"
+        ) from error

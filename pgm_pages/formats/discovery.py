@@ -1,0 +1,242 @@
+"""Finding the volumes among files, folders and zips, without parsing them."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from pgm_pages.atomic import PathLike
+from pgm_pages.errors import InputError
+from pgm_pages.formats.folders import Folder
+from pgm_pages.formats.recognition import PAGE_FILES, Kind, is_whole_volume, kind_of, suffix_of
+from pgm_pages.formats.sources import Source, natural_order, stem_of
+from pgm_pages.formats.tables import holds_pages
+from pgm_pages.formats.volumes import Volume
+
+MAX_FOLDER_DEPTH = 64
+
+_FORMATS = (
+    "PDF, ALTO, PAGE, hOCR, METS, TEI, DjVu XML, Extracted Features, plain text, or a table with "
+    "a `text` column"
+)
+_NOT_A_PAGE = re.compile(
+    r"(read_?me|licen[cs]e|copying|notes|checksums?|md5(sums?)?|meta(data)?|volume-rights"
+    r"|volumes?-not-found|bagit|bag-info|(tag)?manifest-\w+)(\.\w+)?",
+    re.I,
+)
+_SAYS_NOTHING = {"mets", "meta"}
+_NUMBER = re.compile(r"[0-9]+")
+
+
+def find_volumes(inputs: PathLike | Iterable[PathLike]) -> Iterator[Volume]:
+    """Every volume in some files, folders and zips, lazily and always in the same order.
+
+    A volume is named after its file or folder, by its path below the input, and no two share a
+    name. Nothing is raised here: what cannot be read becomes a volume that raises when it is read.
+    """
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    paths = list({os.path.realpath(path): os.fspath(path) for path in given}.values())
+    neighbours = cache(Folder)
+    taken: set[str] = set()
+    for path, name, prefix in zip(paths, *_input_names(paths), strict=True):
+        found = False
+        for volume in _in_input(Source(path), name, prefix, neighbours):
+            unique = _unused(volume, taken)
+            taken.add(unique)
+            found = True
+            yield replace(volume, name=unique)
+        if not found:
+            yield _bad(Source(path), name, f"{path} holds no pages: expected {_FORMATS}")
+
+
+def _input_names(paths: list[str]) -> tuple[list[str], list[str]]:
+    """Each input's name, and what precedes the names of the volumes inside it."""
+    absolute = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (links keep names)
+    names = [path.name if path.is_dir() else stem_of(path.name) for path in absolute]
+    namesakes = defaultdict(list)
+    for index, name in enumerate(names):
+        if name.lower() in _SAYS_NOTHING:
+            absolute[index] = absolute[index].parent
+            names[index] = absolute[index].name
+        namesakes[names[index]].append(index)
+    prefixes = [""] * len(paths)
+    for group in (group for group in namesakes.values() if len(group) > 1):
+        common = os.path.commonpath([absolute[index].parent for index in group])
+        for index in group:
+            folder = absolute[index].parent.relative_to(common)
+            names[index] = (folder / names[index]).as_posix()
+            prefixes[index] = names[index] + "/"
+    return names, prefixes
+
+
+def _unused(volume: Volume, taken: set[str]) -> str:
+    """The volume's name, or else as much of its path as sets it apart."""
+    if volume.name not in taken:
+        return volume.name
+    parts = Path(str(volume.sources[0])).parts
+    for start in reversed(range(len(parts) - volume.name.count("/"))):
+        if (name := Path(*parts[start:]).as_posix()) not in taken:
+            return name
+    return f"{volume.name} ({len(taken) + 1})"
+
+
+def _in_input(
+    source: Source, name: str, prefix: str, neighbours: Callable[[Source], Folder]
+) -> Iterator[Volume]:
+    if source.on_disk.is_dir():
+        yield from _in_folder(source, name, prefix)
+        return
+    kind = kind_of(source)
+    try:
+        if kind is Kind.ZIP:
+            beside = [
+                mets
+                for mets in neighbours(source.parent).namesakes(source.stem)
+                if kind_of(mets) is Kind.METS
+            ]
+            if not beside:
+                yield from _in_folder(Source("", source), name, prefix)
+                return
+            source, kind = beside[0], Kind.METS
+        if kind is Kind.OTHER and not suffix_of(source) and b"\0" not in source.head(4096):
+            kind = Kind.TEXT
+        folder = neighbours(source.parent) if kind in (Kind.METS, Kind.DJVU) else None
+        yield _of_file(source, kind, name, folder)
+    except InputError as error:
+        yield _bad(source, name, str(error))
+
+
+def _in_folder(
+    source: Source, name: str, prefix: str, above: tuple[str, ...] = (), owned: bool = False
+) -> Iterator[Volume]:
+    """A folder's volumes. If it is `owned` by a METS file further up, only other METS count."""
+    real = str(source) if source.archive else os.path.realpath(source.path)
+    if real in above:
+        return
+    try:
+        if len(above) > MAX_FOLDER_DEPTH:
+            raise InputError(f"{source}: folders are nested more than {MAX_FOLDER_DEPTH} deep")
+        folder = Folder(source)
+    except InputError as error:
+        yield _bad(
+            source.archive if source.archive and not source.path else source, name, str(error)
+        )
+        return
+    volumes, claimed = _packages(folder)
+    loose = [] if owned else [file for file in folder.files if file not in claimed]
+    zips = [file for file in loose if folder.kind(file) is Kind.ZIP]
+    volumes += _loose_volumes(folder, loose)
+    inner, subfolders = folder.folders + zips, set(folder.folders)
+    alone = len(volumes) == 1 and all(entry in claimed for entry in inner)
+    for volume in sorted(volumes, key=lambda volume: natural_order(volume.sources[0].name)):
+        is_folder = volume.name.lower() in {"", *_SAYS_NOTHING}
+        is_folder |= alone and volume.kind in (Kind.METS, Kind.DJVU)
+        yield replace(volume, name=name if is_folder else prefix + volume.name)
+    for entry in inner:
+        is_zip = entry not in subfolders
+        title = entry.stem if is_zip else entry.name
+        # A zip usually wraps its files in one folder of its own name.
+        wraps = source.archive is not None and not source.path and title == source.name
+        yield from _in_folder(
+            Source("", entry) if is_zip else entry,
+            name if wraps else prefix + title,
+            prefix if wraps else f"{prefix}{title}/",
+            (*above, real),
+            entry in claimed or (owned and not volumes),
+        )
+
+
+def _packages(folder: Folder) -> tuple[list[Volume], set[Source]]:
+    """The volumes that span several files, and every file and folder that belongs to one."""
+    volumes, claimed = [], set()
+    for file in folder.files:
+        kind = folder.kind(file)
+        if (
+            kind is Kind.METS
+            or (kind is Kind.DJVU and folder.scandata_of(file))
+            or file.name.endswith("_djvu.xml")
+        ):
+            claimed.add(file)
+            if kind is Kind.METS and folder.is_anchor(file):
+                continue
+            volume = _of_file(file, kind, file.stem.removesuffix("_djvu"), folder)
+            volumes.append(volume)
+            claimed.update(volume.sources, folder.namesakes(volume.name))
+    return volumes, claimed
+
+
+def _loose_volumes(folder: Folder, files: list[Source]) -> list[Volume]:
+    """A volume for each file that is one, and one for the files that are its pages."""
+    by_kind = defaultdict(list)
+    for file in files:
+        if not _NOT_A_PAGE.fullmatch(file.name):
+            by_kind[folder.kind(file)].append(file)
+    whole = [(file, k) for k in (Kind.PDF, Kind.TEI, Kind.FEATURES) for file in by_kind[k]]
+    whole += [(file, Kind.TABLE) for file in by_kind[Kind.TABLE] if holds_pages(file)]
+    runs: list[Volume] = []
+    seen: set[str] = set()
+    strays = by_kind[Kind.DAMAGED] + by_kind[Kind.OTHER]
+    for kind in PAGE_FILES:
+        pages = by_kind[kind]
+        if pages and (kind is Kind.TEXT or is_whole_volume(max(pages, key=_size), kind)):
+            volumes = {file for file in pages if is_whole_volume(file, kind)}
+            whole += [(file, kind) for file in pages if file in volumes]
+            pages = [file for file in pages if file not in volumes]
+        if not pages or seen >= {file.stem for file in pages}:
+            continue
+        seen.update(file.stem for file in pages)
+        # A broken file named like the pages is one of them: leaving it out would shift the rest.
+        shapes = {_NUMBER.sub("0", file.name) for file in pages} if strays else set()
+        broken = [file for file in strays if _NUMBER.sub("0", file.name) in shapes]
+        problem = _unrecognised(broken[0]) if broken else None
+        strays = [file for file in strays if _NUMBER.sub("0", file.name) not in shapes]
+        runs.append(
+            Volume(
+                "" if len(pages + broken) > 1 or not whole else pages[0].stem,
+                kind,
+                tuple(pages + broken),
+                problem,
+            )
+        )
+    whole += [(file, Kind.DAMAGED) for file in strays if folder.kind(file) is Kind.DAMAGED]
+    stems = Counter(file.stem for file, _ in whole)
+    return runs + [
+        _of_file(file, kind, file.stem if stems[file.stem] == 1 else file.name, folder)
+        for file, kind in whole
+        if not (kind is Kind.PDF and file.stem in seen)  # a page's own PDF, as Tesseract writes it
+    ]
+
+
+def _of_file(source: Source, kind: Kind, name: str, folder: Folder | None) -> Volume:
+    if kind in (Kind.DAMAGED, Kind.OTHER, Kind.SCANDATA):
+        return _bad(source, name, _unrecognised(source))
+    if folder and kind is Kind.METS:
+        return Volume(name, kind, (source, *folder.companions_of(source)))
+    if folder and kind is Kind.DJVU:
+        scandata = folder.scandata_of(source)
+        sources = (source, scandata) if scandata else (source,)
+        return Volume(name.removesuffix("_djvu"), kind, sources, has_scandata=bool(scandata))
+    return Volume(name, kind, (source,))
+
+
+def _unrecognised(source: Source) -> str:
+    try:
+        if not source.head(1):
+            return f"{source} is empty"
+    except InputError as error:
+        return str(error)
+    return f"{source} is damaged, or in none of the formats: {_FORMATS}"
+
+
+def _size(source: Source) -> int:
+    try:
+        return source.size
+    except InputError:
+        return 0
+
+
+def _bad(source: Source, name: str, problem: str) -> Volume:
+    return Volume(name, Kind.DAMAGED, (source,), problem)

@@ -1,0 +1,101 @@
+"""One folder's files, and which of them belong together."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from urllib.parse import unquote
+
+from pgm_pages.errors import InputError
+from pgm_pages.formats.recognition import Kind, kind_of
+from pgm_pages.formats.sources import Source
+
+_MENTION = re.compile(rb"""href\s*=\s*["']([^"']*)|USE\s*=\s*["']([^"']*)""")
+_TEXT_FOLDER = re.compile(r"(^|[_.-])(alto|fulltext|h?ocr|page|te?xt|xml)$", re.I)
+_WORD_END = re.compile(r"[_.-]|$")
+# What digitisation workflows append to a volume's name, to name its other files and folders.
+_DERIVATIVE = re.compile(r"([_.-][a-z][a-z_.-]*(2|4|5)?[a-z_.]*)?", re.I)
+
+
+class Folder:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.files, self.folders = source.listing()
+        self._kinds: dict[Source, Kind] = {}
+
+    def kind(self, file: Source) -> Kind:
+        if file not in self._kinds:
+            self._kinds[file] = kind_of(file)
+        return self._kinds[file]
+
+    def namesakes(self, stem: str) -> list[Source]:
+        """Files and folders such as `stem.pdf`, `stem_meta.xml` and `stem_alto`."""
+        return self._by_stem.get(stem.casefold(), [])
+
+    def scandata_of(self, djvu: Source) -> Source | None:
+        for file in self.namesakes(djvu.stem.removesuffix("_djvu")):
+            if "scandata" in file.name.lower() and self.kind(file) in (Kind.SCANDATA, Kind.DAMAGED):
+                return file
+        return self._only_scandata
+
+    def companions_of(self, mets: Source) -> list[Source]:
+        """The files, folders and zips here in which a METS file's pages may lie."""
+        try:
+            mentions = _MENTION.findall(mets.read())
+        except InputError:
+            mentions = []
+        paths = unquote(b"/".join(href or use for href, use in mentions).decode(errors="replace"))
+        names = dict.fromkeys(paths.replace("\\", "/").casefold().split("/"))
+        found = [
+            entry
+            for name in dict.fromkeys([*names, *(name.partition(".")[0] for name in names)])
+            for entry in self._by_first_part.get(name, [])
+        ]
+        found += self.namesakes(re.sub(r"[_-]mets$", "", mets.stem, flags=re.I))
+        owns_folder = mets.stem.lower() in ("mets", "meta", self.source.name.lower())
+        found += self.folders if owns_folder else self._text_folders
+        return [entry for entry in dict.fromkeys(found) if entry != mets]
+
+    def is_anchor(self, mets: Source) -> bool:
+        """Whether a METS file only lists the volumes of a set."""
+        try:
+            content = mets.read()
+        except InputError:
+            return False
+        return b"mptr" in content and b"fptr" not in content and b"mets>" in content[-200:]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Source]]:
+        index = defaultdict(list)
+        for entry in self.files + self.folders:
+            name = entry.name.casefold()
+            for end in _WORD_END.finditer(name, 1):
+                if _DERIVATIVE.fullmatch(name, end.start()):
+                    index[name[: end.start()]].append(entry)
+        return index
+
+    @cached_property
+    def _by_first_part(self) -> dict[str, list[Source]]:
+        index = defaultdict(list)
+        for file in self.files:
+            index[file.name.casefold().partition(".")[0]].append(file)
+        for folder in self.folders:
+            index[folder.name.casefold()].append(folder)
+        return index
+
+    @cached_property
+    def _text_folders(self) -> list[Source]:
+        """Folders such as `alto` and `ocr_txt`, unless they are named after some other file."""
+        stems = {file.stem.casefold() for file in self.files}
+        return [
+            folder
+            for folder in self.folders
+            if (match := _TEXT_FOLDER.search(folder.name))
+            and folder.name[: match.start()].casefold() not in stems
+        ]
+
+    @cached_property
+    def _only_scandata(self) -> Source | None:
+        kinds = [self.kind(file) for file in self.files]
+        if kinds.count(Kind.DJVU) == kinds.count(Kind.SCANDATA) == 1:
+            return self.files[kinds.index(Kind.SCANDATA)]
+        return None

@@ -1,0 +1,30 @@
+"""Files that hold one page each, or a few: ALTO, PAGE, hOCR, DjVu XML and plain text."""
+
+from importlib import import_module
+
+from pgm_pages.errors import InputError
+from pgm_pages.formats.recognition import PAGE_FILES, Kind, kind_of
+from pgm_pages.formats.scans import Page, Scan
+from pgm_pages.formats.sources import Source
+
+
+def read(sources: tuple[Source, ...], kind: Kind) -> Scan:
+    """One volume from its files, in the order given. A file of one page lends it its name."""
+    pages = []
+    for source in sources:
+        found = read_file(source, kind)
+        if len(found) == 1 and (len(sources) > 1 or not found[0].page_id):
+            found = [found[0]._replace(page_id=source.stem)]
+        pages += found
+    return Scan(pages)
+
+
+def read_file(source: Source, kind: Kind | None = None) -> list[Page]:
+    kind = kind or kind_of(source)
+    if kind not in PAGE_FILES:
+        source.head(1)
+        raise InputError(f"{source} should hold a page, but is not ALTO, PAGE, hOCR or plain text")
+    pages: list[Page] = import_module(f"{__package__}.{kind}").read_pages(source)
+    if not pages:
+        raise InputError(f"{source} holds no page")
+    return pages

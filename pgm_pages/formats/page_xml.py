@@ -1,0 +1,96 @@
+"""PRImA PAGE XML, as OCR-D, Transkribus, eScriptorium and Aletheia write it."""
+
+import re
+from collections.abc import Iterator
+
+from pgm_pages.formats.markup import Element, namespace_of, parse, whole_number
+from pgm_pages.formats.scans import Page, rejoin
+from pgm_pages.formats.sources import Source
+
+_CUSTOM_INDEX = re.compile(r"readingOrder\s*\{\s*index:\s*(\d+)")
+
+
+def read_pages(source: Source) -> list[Page]:
+    root = parse(source)
+    ns = namespace_of(root)
+    return [_page(page, root.get("pcGtsId"), ns) for page in root.iterchildren(f"{ns}Page")]
+
+
+def _page(page: Element, name: str | None, ns: str) -> Page:
+    texts, printed_page, initial = [], None, ""
+    for region in _regions_in_order(page, ns):
+        text = _region_text(region, ns)
+        if region.get("type") == "drop-capital":
+            initial += text
+        elif text:
+            texts.append(initial + text)
+            initial = ""
+            if region.get("type") == "page-number":
+                printed_page = printed_page or text
+    return Page(
+        rejoin("\n".join(filter(None, [*texts, initial]))), page.get("type"), printed_page, name
+    )
+
+
+def _regions_in_order(page: Element, ns: str) -> list[Element]:
+    """Text regions in reading order. Those that it leaves out follow, but a header leads."""
+    order = page.find(f"{ns}ReadingOrder")
+    names = [] if order is None else list(_references(order))
+    rank = {name: index for index, name in enumerate(dict.fromkeys(names))}
+
+    def position(region: Element) -> int:
+        for element in (region, *region.iterancestors()):
+            if element.get("id") in rank:
+                return rank[element.get("id")]
+        return -1 if rank and region.get("type") == "header" else len(rank)
+
+    return sorted(page.iter(f"{ns}TextRegion", f"{ns}TableCell"), key=position)
+
+
+def _references(group: Element) -> Iterator[str]:
+    for member in sorted(group, key=_index):
+        if member.get("regionRef"):
+            yield member.get("regionRef")
+        yield from _references(member)
+
+
+def _region_text(region: Element, ns: str) -> str:
+    lines = list(region.iterchildren(f"{ns}TextLine"))
+    texts = [text for line in sorted(lines, key=_index) if (text := _text(line, ns))]
+    if not texts and region.find(f"{ns}TextRegion") is not None:
+        return ""  # its text is that of the regions inside it
+    own = _own_text(region, ns)
+    # Lines may be stored in any order; the region's own text, if it is theirs, has it right.
+    if not texts or sorted(map(str.strip, own.split("\n"))) == sorted(texts):
+        return own
+    return "\n".join(texts)
+
+
+def _text(line: Element, ns: str) -> str:
+    return _own_text(line, ns) or " ".join(
+        text
+        for word in line.iterchildren(f"{ns}Word")
+        if (
+            text := _own_text(word, ns)
+            or "".join(_own_text(glyph, ns) for glyph in word.iterchildren(f"{ns}Glyph"))
+        )
+    )
+
+
+def _own_text(element: Element, ns: str) -> str:
+    versions = list(element.iterchildren(f"{ns}TextEquiv"))
+    if not versions:
+        return ""
+    best = versions[0] if len(versions) == 1 else min(versions, key=_index)
+    for part in reversed(best):  # Unicode stands after PlainText
+        if part.text:
+            return str(part.text.strip())
+    return ""
+
+
+def _index(element: Element) -> float:
+    index = element.get("index")
+    if index is None and (custom := _CUSTOM_INDEX.search(element.get("custom", ""))):
+        index = custom[1]
+    number = whole_number(index)
+    return float("inf") if number is None else number

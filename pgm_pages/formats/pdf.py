@@ -1,0 +1,77 @@
+"""PDF: reading the text layer, and writing a copy with bookmarks."""
+
+import io
+import threading
+import warnings
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pgm_pages.errors import InputError, PgmPagesWarning
+from pgm_pages.formats.scans import Page, Scan, rejoin
+from pgm_pages.formats.sources import Source
+
+if TYPE_CHECKING:
+    from pgm_pages.formats.sections import Section
+
+_USUALLY_BLANK = 0.25
+"""Blank leaves and plates explain this share of pages without text; more gets a warning."""
+_PDFIUM = threading.Lock()  # PDFium is not thread-safe
+_OWN_BOOKMARKS = "Page labels"
+
+
+def read(source: Source) -> Scan:
+    import pypdfium2
+
+    try:
+        with _PDFIUM, closing(pypdfium2.PdfDocument(_file_or_bytes(source))) as document:
+            pages = [_page(document, index) for index in range(len(document))]
+    except pypdfium2.PdfiumError as error:
+        raise InputError(f"{source} is not a readable PDF: {error}") from error
+    blank = sum(not page.text for page in pages)
+    if blank == len(pages):
+        return Scan(pages, unfit=f"{source} has no text layer: run OCR on it, as with OCRmyPDF")
+    if blank > _USUALLY_BLANK * len(pages):
+        message = f"{source}: {blank} of {len(pages)} pages have no text; they may need OCR"
+        warnings.warn(message, PgmPagesWarning, stacklevel=2)
+    return Scan(pages)
+
+
+def write(source: Source, sections: Sequence["Section"], draft: Path, *, replace: bool) -> None:
+    """Copy a PDF with a bookmark for each section, after its own or in their place."""
+    import pypdf
+
+    content = _file_or_bytes(source)
+    try:
+        reader = pypdf.PdfReader(io.BytesIO(content) if isinstance(content, bytes) else content)
+        if reader.is_encrypted:
+            raise InputError(f"{source} is encrypted, and a copy would lose its protection")
+        writer = pypdf.PdfWriter(clone_from=reader)
+        writer.pdf_header = reader.pdf_header
+        if replace:
+            writer.root_object.pop("/Outlines", None)
+        group = None
+        if reader.outline and not replace:
+            group = writer.add_outline_item(_OWN_BOOKMARKS, 0)
+        indices = {index + 1: index for index in range(len(writer.pages))}
+        for section in sections:
+            writer.add_outline_item(section.title, section.among(indices, source)[0], group)
+        writer.write(draft)
+    except (InputError, OSError):
+        raise
+    except Exception as error:  # pypdf lets through whatever a damaged object causes
+        raise InputError(f"cannot copy the PDF {source}: {error}") from error
+
+
+def _file_or_bytes(source: Source) -> Path | bytes:
+    packed = source.archive or source.name.lower().endswith((".gz", ".bz2"))
+    return source.read() if packed else source.on_disk
+
+
+def _page(document: Any, index: int) -> Page:
+    with closing(document[index]) as page, closing(page.get_textpage()) as layer:
+        text = layer.get_text_range()
+    # PDFium joins a line that ends in a hyphen to the next, and leaves U+FFFE between them.
+    text = text.replace("\r\n", "\n").replace("\ufffe", "-\n").replace("\x02", "-\n")
+    return Page(rejoin(text.strip()), printed_page=document.get_page_label(index))

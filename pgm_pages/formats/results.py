@@ -1,0 +1,74 @@
+"""Writing labels: as a table of pages or sections, or into a copy of a METS, IIIF or PDF file."""
+
+import os
+from collections.abc import Iterable
+from importlib import import_module
+from typing import IO
+
+import pandas as pd
+
+from pgm_pages.atomic import PathLike, writing
+from pgm_pages.errors import InputError, SettingError, listing
+from pgm_pages.formats.discovery import find_volumes
+from pgm_pages.formats.recognition import Kind
+from pgm_pages.formats.sections import section_list, sections_of
+from pgm_pages.formats.tables import write_table
+from pgm_pages.formats.volumes import Volume
+
+COPY_SUFFIXES = {Kind.METS: ".xml", Kind.IIIF: ".json", Kind.PDF: ".pdf"}
+"""The formats that can take labels, and how a copy's name should end."""
+
+
+def write_results(
+    results: pd.DataFrame,
+    target: PathLike | IO[bytes] | IO[str],
+    *,
+    format: str | None = None,
+    sections: bool = False,
+    into: PathLike | Volume | None = None,
+    replace: bool = False,
+    inputs: Iterable[PathLike] = (),
+) -> None:
+    """Write a table of `document`, `page`, `label` and `probability`, whole or not at all.
+
+    By default it is written as it is, and with `sections` as a row for each run of one label.
+    With `into`, a METS file or its folder, a IIIF manifest or a PDF, `target` is a copy of that
+    file with one document's sections as its structure. Any structure that it has stays, unless
+    `replace` is set. Neither `into` nor any of `inputs` is ever overwritten.
+    """
+    if into is None:
+        write_table(sections_of(results) if sections else results, target, format, inputs=inputs)
+        return
+    if not isinstance(target, str | os.PathLike):
+        raise SettingError("a copy of a METS, IIIF or PDF file needs a file name to be written to")
+    volume = into if isinstance(into, Volume) else _only_volume(into)
+    source = volume.sources[0]
+    if volume.problem or volume.kind not in COPY_SUFFIXES:
+        raise InputError(volume.problem or f"{source} is not a METS file, a IIIF manifest or a PDF")
+    found = section_list(results)
+    if len(documents := results["document"].unique().tolist()) != 1:
+        raise InputError(f"{source} is one volume, but the labels are for {listing(documents, 5)}")
+    if volume.kind is Kind.IIIF:
+        _require_same_length(results, volume)
+    module = "mets_structure" if volume.kind is Kind.METS else volume.kind
+    with writing(target, [*volume.files, *inputs]) as draft:
+        import_module(f"{__package__}.{module}").write(source, found, draft, replace=replace)
+
+
+def _only_volume(path: PathLike) -> Volume:
+    volumes = list(find_volumes(path))
+    if len(volumes) > 1:
+        raise InputError(f"{path} holds {len(volumes)} volumes: name the file to copy")
+    return volumes[0]
+
+
+def _require_same_length(results: pd.DataFrame, manifest: Volume) -> None:
+    """The text came from other files: if they have a page less, every range would be shifted."""
+    from pgm_pages.formats import iiif
+
+    canvases = len(iiif.read(manifest.sources[0]).pages)
+    if canvases != len(results):
+        raise InputError(
+            f"{manifest.sources[0]} has {canvases} canvases, but the labels are for {len(results)} "
+            "pages: give a row for every canvas, with an empty label if need be"
+        )
