@@ -117,4 +117,7 @@ def stored_lifts(lifts: Matrix) -> tuple[Ints, Ints, Floats]:
 
 def _assembled(sums: Floats, level: Floats) -> Floats:
     gains, log_base, length = sums[:, :-2], sums[:, -2:-1], sums[:, -1:]
-    return np.asarray(gains + length * np.log(level) + log_base)
+    result: Floats = length * np.log(level)
+    result += gains
+    result += log_base
+    return result

@@ -7,7 +7,6 @@ the word before. Roots share evidence between related words; spellings and pairs
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from pgm_pages.arrays import Ints, kernel, offsets_of
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.tokens import Tokens
 from pgm_pages.features.vocabulary import Vocabulary
+from pgm_pages.ranking.lookup import Lookup, word_keys
 from pgm_pages.storage import require, storable
 
 KINDS = ("stem", "spelling", "root", "pair")
@@ -99,17 +99,14 @@ class Lexicon:
         word_stem = stems.columns(tokens.words)
         spelled = {w: s for w, s in zip(tokens.words, word_stem.tolist(), strict=True) if s >= 0}
         root, roots = pd.factorize(pd.Index(stems.terms, dtype="str").str[:ROOT_LETTERS])
-        stem = word_stem[tokens.ids].astype(np.int64)
-        adjacent = (stem[:-1] >= 0) & (stem[1:] >= 0)
-        starts = tokens.offsets[(tokens.offsets > 0) & (tokens.offsets < len(stem))]
-        adjacent[starts - 1] = False
+        pairs, _, _ = _adjacent(tokens.ids, tokens.offsets, word_stem, len(stems))
         return cls(
             stems,
             list(spelled),
             np.array(list(spelled.values()), np.int32),
             roots.tolist(),
             root.astype(np.int32),
-            np.unique((stem[:-1] * len(stems) + stem[1:])[adjacent]),
+            np.unique(pairs),
         )
 
     def __len__(self) -> int:
@@ -140,23 +137,25 @@ class Lexicon:
         """A word is known if its stem is. The others are dropped."""
         words = tokens.words
         _, first_spelling, first_root, first_pair, width = self._first_column.tolist()
-        spelling = np.fromiter(map(self._spelling.get, words, repeat(-1)), np.int32, len(words))
+        spelling = self._spelling.find(word_keys(words))
         # Stemming costs more than all the rest, so it is kept for spellings never seen before.
-        seen, unseen = spelling >= 0, np.flatnonzero(spelling < 0)
+        seen, unseen = np.flatnonzero(spelling >= 0), np.flatnonzero(spelling < 0)
         terms = np.full((len(words), len(KINDS) - 1), -1, np.int32)
         terms[seen, 0] = self.spelling_stem[spelling[seen]]
         terms[unseen, 0] = self.stems.columns([words[word] for word in unseen.tolist()])
         terms[seen, 1] = spelling[seen] + first_spelling
         if self.roots:
-            known = terms[:, 0] >= 0
+            known = np.flatnonzero(terms[:, 0] >= 0)
             terms[known, 2] = self.stem_root[terms[known, 0]] + first_root
-        found, ends, offsets, known_words = _find_pairs(
-            tokens.ids, tokens.offsets, terms[:, 0].copy(), *self._followers
+        keys, ends, known_words = _adjacent(
+            tokens.ids, tokens.offsets, terms[:, 0].copy(), len(self.stems)
         )
-        pairs = (np.ones(len(found)), found + first_pair, offsets)
-        return Reading(
-            tokens, terms, sparse.csr_array(pairs, (len(known_words), width)), ends, known_words
-        )
+        pair = self._pair.find(keys)
+        found = np.flatnonzero(pair >= 0)
+        offsets = np.searchsorted(ends[found], tokens.offsets)
+        pairs = np.ones(len(found)), pair[found] + first_pair, offsets
+        shape = len(known_words), width
+        return Reading(tokens, terms, sparse.csr_array(pairs, shape), ends[found], known_words)
 
     @cached_property
     def _first_column(self) -> Ints:
@@ -164,14 +163,12 @@ class Lexicon:
         return offsets_of(np.array([len(part) for part in parts]))
 
     @cached_property
-    def _spelling(self) -> dict[str, int]:
-        return dict(zip(self.spellings, range(len(self.spellings)), strict=True))
+    def _spelling(self) -> Lookup:
+        return Lookup(word_keys(self.spellings))
 
     @cached_property
-    def _followers(self) -> tuple[Ints, Ints]:
-        """The second stems of all pairs, and where each first stem's run of them begins."""
-        first, second = np.divmod(self.pairs, max(len(self.stems), 1))
-        return second.astype(np.int32), offsets_of(np.bincount(first, minlength=len(self.stems)))
+    def _pair(self) -> Lookup:
+        return Lookup(self.pairs)
 
 
 def _within(values: Ints, low: int, high: int) -> bool:
@@ -179,30 +176,19 @@ def _within(values: Ints, low: int, high: int) -> bool:
 
 
 @kernel
-def _find_pairs(
-    ids: Ints, offsets: Ints, word_stem: Ints, followers: Ints, runs: Ints
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """Known pairs, where each ends, their offsets by text, and each text's known words."""
-    pairs = np.empty(len(ids) + 1, np.int64)
+def _adjacent(ids: Ints, offsets: Ints, word_stem: Ints, stems: int) -> tuple[Ints, Ints, Ints]:
+    """Each two known words in a row, as a key; where the second is; each text's known words."""
+    keys = np.empty(len(ids) + 1, np.int64)
     ends = np.empty(len(ids) + 1, np.int64)
-    pair_offsets = np.zeros(len(offsets), np.int64)
-    known = np.zeros(len(offsets) - 1, np.int64)
-    found = 0
+    known_words = np.zeros(len(offsets) - 1, np.int64)
+    found = np.uint64(0)
     for text in range(len(offsets) - 1):
-        before = -1
-        for at in range(offsets[text], offsets[text + 1]):
+        before, known = -1, 0
+        for at in range(np.uint64(offsets[text]), np.uint64(offsets[text + 1])):
             stem = word_stem[np.uint32(ids[at])]
-            known[text] += stem >= 0
-            if (stem | before) >= 0:
-                low, size = runs[before], runs[before + 1] - runs[before]
-                # A binary search without a branch, which the processor could not predict.
-                while size > 1:
-                    half = size >> 1
-                    low += half * (followers[np.uint64(low + half)] <= stem)
-                    size -= half
-                if size:
-                    pairs[found], ends[found] = low, at
-                    found += followers[low] == stem
+            keys[found], ends[found] = before * stems + stem, at
+            found += np.uint64((stem | before) >= 0)
+            known += stem >= 0
             before = stem
-        pair_offsets[text + 1] = found
-    return pairs[:found], ends[:found], pair_offsets, known
+        known_words[text] = known
+    return keys[:found], ends[:found], known_words
