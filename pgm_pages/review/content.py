@@ -16,5 +16,5 @@ def printed_pages(document: Documents) -> list[str]:
     """The number printed on each page, or ''."""
     if "printed_page" not in document.table:
         return [""] * len(document)
-    cells = document.column("printed_page")
+    cells = document.column("printed_page").tolist()
     return ["" if is_missing(cell) else str(as_category(cell)) for cell in cells]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Ints
-from pgm_pages.pages import category_positions, is_missing, names_index
+from pgm_pages.pages import category_positions, encode_labels
 from pgm_pages.queries import Posterior
 from pgm_pages.review.content import printed_pages
 from pgm_pages.views.explorer.review import Review
@@ -35,11 +35,12 @@ def summary_of(posterior: Posterior) -> Json:
 def pages_of(posterior: Posterior) -> Json:
     """What no pin changes. `truth` is the input's own label, or -1."""
     document, position = posterior.document, category_positions(posterior.model.grammar.categories)
-    given = (None if is_missing(label) else position(label) for label in document.labels())
+    codes, labels = encode_labels(document.labels())
+    known = [-1 if category is None else category for category in map(position, labels)]
     return {
         "pages": document.numbers.tolist(),
         "printed": printed_pages(document),
-        "truth": [-1 if category is None else category for category in given],
+        "truth": np.array([*known, -1])[codes].tolist(),
     }
 
 
@@ -60,8 +61,8 @@ def beliefs_of(review: Review) -> Json:
 
 
 def _states(posterior: Posterior) -> Ints:
-    states = names_index(posterior.model.grammar.states)
-    return states.get_indexer(pd.Index(posterior.state_path))
+    position = {state: index for index, state in enumerate(posterior.model.grammar.states)}
+    return np.array([position[state] for state in posterior.state_path.tolist()])
 
 
 def path_of(posterior: Posterior) -> Ints:

@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pgm_pages.errors import ImpossibleEvidenceError, InputError, PgmPagesWarning
@@ -14,6 +14,8 @@ from pgm_pages.review import Corrections, CorrectionsFile, fingerprints
 
 if TYPE_CHECKING:
     from pgm_pages.classifier import PageClassifier
+
+_KEPT = 3
 
 
 class Review(NamedTuple):
@@ -34,6 +36,8 @@ class OpenDocument:
         self.pages = self._unpinned.document
         self._categories = model.grammar_.categories
         self._name = fingerprints.name_of(self.pages)
+        # Checking a pin, answering it and moving from page to page need the same posterior.
+        self._inferred = lru_cache(_KEPT)(self._infer)
 
     def review(self, corrections: Corrections, weight: float | None = None) -> Review:
         """Corrections that do not fit the text or the model stay in their file, with a notice."""
@@ -79,9 +83,14 @@ class OpenDocument:
         return corrections.of(self.pages, self._categories, self._digest)
 
     def _given(self, pins: dict[int, Category], weight: float | None) -> Posterior:
-        unpinned = self._unpinned
-        if not pins and weight in (None, unpinned.model.evidence_weight):
-            return unpinned
+        own = self._unpinned.model.evidence_weight
+        weight = own if weight is None else weight
+        if not pins and weight == own:
+            return self._unpinned
+        return self._inferred(frozenset(pins.items()), weight)
+
+    def _infer(self, pinned: frozenset[tuple[int, Category]], weight: float) -> Posterior:
+        unpinned, pins = self._unpinned, dict(pinned)
         try:
             return unpinned.given(pins, weight)
         except ImpossibleEvidenceError:

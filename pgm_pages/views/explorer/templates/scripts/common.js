@@ -17,6 +17,9 @@ const state = {
   history: [],
 };
 
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const isDark = () => (document.documentElement.dataset.theme ?? (dark.matches && "dark")) === "dark";
+
 /** A new element. A name that starts with -- is a CSS variable, and one with "on" a listener. */
 function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);

@@ -1,10 +1,7 @@
 // Keys and pointers, and the start.
 
-const dark = matchMedia("(prefers-color-scheme: dark)");
-
 function switchTheme() {
-  const { dataset } = document.documentElement;
-  dataset.theme = (dataset.theme ?? (dark.matches ? "dark" : "light")) === "dark" ? "light" : "dark";
+  document.documentElement.dataset.theme = isDark() ? "light" : "dark";
   redraw();
 }
 

@@ -2,6 +2,7 @@
 
 const COLUMN_REM = 1.75;
 const KEYS = "1234567890";
+const rootStyle = getComputedStyle(document.documentElement);
 const view = { first: 0, size: 0 };
 
 /** Probabilities arrive as 16-bit fractions, page after page. */
@@ -19,7 +20,7 @@ function unpacked(beliefs) {
 const belief = (t, k, reading = state.reading, beliefs = state.beliefs) =>
   beliefs[reading][t * categories.length + k] / 65535;
 const pageCount = () => state.document.pages.length;
-const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
+const rem = () => parseFloat(rootStyle.fontSize);
 
 function buildMap() {
   const longest = Math.max(...categories.map(({ name }) => name.length));
@@ -44,9 +45,8 @@ function drawMap() {
     view.first = position - (view.size >> 1);
   }
   view.first = clamp(view.first, 0, pageCount() - view.size);
-  const roomy = width / view.size > 2.9;
-  $("grid").classList.toggle("roomy", roomy);
-  fill($("grid"), Array.from({ length: view.size }, (_, i) => column(view.first + i, roomy)));
+  drawOverview();
+  drawColumns(width / view.size > 2.9);
   const label = beliefs.path[position];
   Object.assign($("grid"), {
     ariaValueMin: state.document.pages[0],
@@ -59,26 +59,46 @@ function drawMap() {
   }
   $("truth-legend").hidden = !state.document.truth.some((k) => k >= 0);
   drawChoices();
-  drawOverview();
 }
 
-function column(t, roomy) {
+/** Columns are made once and then updated, since most look the same after a pin. */
+function drawColumns(roomy) {
+  const grid = $("grid");
+  while (grid.children.length > view.size) grid.lastChild.remove();
+  while (grid.children.length < view.size) {
+    grid.append(el("div", { class: "column" },
+      el("div", { class: "number" }),
+      el("div", { class: "band" }),
+      data.order.map((k) => el("div", { class: "cell", ...coloured(k) }))));
+  }
+  grid.classList.toggle("roomy", roomy);
+  [...grid.children].forEach((column, i) => drawColumn(column, view.first + i, roomy));
+}
+
+function drawColumn(column, t, roomy) {
   const page = state.document.pages[t];
   const label = state.beliefs.path[t];
-  const classes = ["column", t === state.position && "current", state.changed.has(t) && "changed"];
-  const cells = data.order.map((k) => {
-    const p = belief(t, k);
-    const title = `Page ${page}, ${categories[k].name}: ${percent(p)}`;
-    return el("div", { class: p > 0.7 ? "cell strong" : "cell", title, "--p": p, ...coloured(k) },
-      state.document.truth[t] === k && el("i", { class: "truth" }),
-      roomy && p >= 0.005 && p.toFixed(2));
-  });
+  const [number, band, ...cells] = column.children;
   const crowded = !roomy && page > 999 && Math.abs(t - state.position) % 2;
-  return el("div", { class: classes.filter(Boolean).join(" "), "data-position": t },
-    el("div", { class: "number" }, !crowded && page),
-    el("div", { class: "band", title: `Page ${page} is labelled ${categories[label].name}`, ...coloured(label) },
-      t in state.beliefs.pins && el("i", { class: "pin" })),
-    cells);
+  column.dataset.position = t;
+  column.classList.toggle("current", t === state.position);
+  column.classList.toggle("changed", state.changed.has(t));
+  write(number, crowded ? "" : `${page}`);
+  paint(band, label);
+  band.title = `Page ${page} is labelled ${categories[label].name}`;
+  band.classList.toggle("pinned", t in state.beliefs.pins);
+  data.order.forEach((k, row) => {
+    const [cell, p] = [cells[row], belief(t, k)];
+    cell.title = `Page ${page}, ${categories[k].name}: ${percent(p)}`;
+    cell.style.setProperty("--p", p.toFixed(2));
+    cell.classList.toggle("strong", p > 0.7);
+    cell.classList.toggle("given", state.document.truth[t] === k);
+    write(cell, roomy && p >= 0.005 ? p.toFixed(2) : "");
+  });
+}
+
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
 }
 
 function drawChoices() {
@@ -96,6 +116,9 @@ function drawChoices() {
   }
 }
 
+/** One side of light-dark(a, b), which a canvas cannot read. */
+const inTheme = (colour) => colour.match(/#\w+/g)[isDark() ? 1 : 0];
+
 /** Each page's label as a band, over a bar for the chance that it is wrong. */
 function drawOverview() {
   const pages = pageCount();
@@ -112,13 +135,8 @@ function drawOverview() {
     pen.fillStyle = colour;
     pen.fillRect(Math.min(left, width - wide), Math.round(top * height), wide, Math.round(tall * height));
   };
-  // A canvas cannot read light-dark(), so each colour is resolved through an element.
-  const resolved = (colour) => {
-    canvas.style.color = colour;
-    return getComputedStyle(canvas).color;
-  };
-  const [well, soft, ink, change] = ["well", "soft", "ink", "change"].map((name) => resolved(`var(--${name})`));
-  const colours = categories.map(({ colour }) => resolved(colour));
+  const [well, soft, ink, change] = ["well", "soft", "ink", "change"].map((name) => inTheme(rootStyle.getPropertyValue(`--${name}`)));
+  const colours = categories.map(({ colour }) => inTheme(colour));
   bar(0, pages, 0, 1, well);
   // The shortest sections are drawn last, so that a single page is never painted over.
   const runs = sections().sort((a, b) => b.end - b.first - (a.end - a.first));
