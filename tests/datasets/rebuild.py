@@ -1,4 +1,4 @@
-"""Rebuild the magazine's shipped tables from the corpus: `python -m tests.datasets.rebuild`."""
+"""Rebuild the magazine's tables and model from the corpus: `python -m tests.datasets.rebuild`."""
 
 import hashlib
 import re
@@ -7,9 +7,11 @@ from bisect import bisect_left
 
 import pandas as pd
 
+from pgm_pages import PageClassifier
 from pgm_pages.atomic import writing
 from pgm_pages.datasets.editions import plain_text
 from pgm_pages.datasets.missionary import CUTS, SOURCES, load_missionary
+from pgm_pages.storage import BUNDLED
 from tests.corpora import DATA
 
 
@@ -69,6 +71,8 @@ def derive(data):
 
 
 if __name__ == "__main__":
+    pages = load_missionary(DATA)
+    PageClassifier.classic().fit(pages[pages["split"] == "train"]).save(BUNDLED / "missionary.pgmp")
     for path, table in derive(DATA).items():
         with writing(path) as draft:
             table.to_csv(draft, sep="\t", index=False, lineterminator="\n")
