@@ -1,0 +1,131 @@
+"""What the classic model's accuracy on the magazine depends on, one change at a time."""
+
+from collections import Counter
+from contextlib import nullcontext
+from unittest.mock import patch
+
+import numpy as np
+import Stemmer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+import pgm_pages as pp
+from examples.page_sequences import classic, with_labels
+from pgm_pages.features.stop_words import stop_words
+from pgm_pages.features.tokens import tokenize
+from pgm_pages.pages import Documents, encode_labels
+from pgm_pages.training import em, generative, structure, terms
+from tests.corpora import DATA
+
+DRAWS = 20
+PREPARATIONS = {
+    "as shipped": {},
+    "single letters kept": {"shortest": 1},
+    "numbers kept": {"numbers": True},
+    "no stop list": {"stops": ()},
+    "scikit-learn's stop list": {"stops": ENGLISH_STOP_WORDS},
+    "Porter's stemmer": {"stemmer": "porter"},
+    "no stemmer": {"stemmer": None},
+}
+
+
+def prepared(pages, stops=None, shortest=2, numbers=False, stemmer="english"):
+    """The pages as counts of terms, for a model that takes words as written."""
+    stops = set(stop_words("english") if stops is None else stops)
+    stem = Stemmer.Stemmer(stemmer).stemWord if stemmer else str
+
+    def count(words):
+        kept = (word for word in words if len(word) >= shortest and word not in stops)
+        return Counter(stem(word) for word in kept if numbers or not word.isdigit())
+
+    counts = [dict(count(words)) for words in tokenize(pages["text"].tolist()).lists()]
+    return pages.drop(columns="text").assign(counts=counts)
+
+
+def halves(pages):
+    return (pages[pages["split"] == split] for split in ("train", "test"))
+
+
+def compare_preparations(pages):
+    print("isolated, sequential: on the test issues; leaving out one training issue at a time")
+    for name, changes in PREPARATIONS.items():
+        train, test = halves(prepared(pages, **changes))
+        model = classic(language=None)
+        runs = pp.evaluate(model.fit(train), test), pp.cross_validate(model, train, folds=10)
+        print(f"{name:34}", *(f"{r.isolated_accuracy:7.1%}{r.accuracy:7.1%}" for r in runs))
+
+
+def compare_grammars(pages):
+    """The two edges were found by reading the test errors: a diagnosis, not a fair score."""
+    train, test = halves(pages)
+    model = classic().fit(train)
+    no_adverts = model.edit(transitions={("receipts#1", pp.END): 0.1})
+    models = {
+        "merged": model,
+        "and receipts to the end": no_adverts,
+        "and woman's work to receipts": no_adverts.edit(
+            transitions={("womans_work#1", "receipts#1"): 0.1}
+        ),
+    }
+    print("\nthe same words: accuracy; recall of indians, chinese; true labellings rejected")
+    for name, edited in models.items():
+        scores = pp.evaluate(edited, test)
+        figures = scores.accuracy, *scores.categories.loc[["indians", "chinese"], "recall"]
+        rejected = sum(rejects(edited, issue) for _, issue in test.groupby("document"))
+        print(f"{name:34}", *(f"{figure:6.1%}" for figure in figures), rejected)
+
+
+def rejects(model, issue):
+    try:
+        model.posterior(issue, evidence="label")
+    except pp.ImpossibleEvidenceError:
+        return True
+    return False
+
+
+def with_labelled_issues(pages, percent, seed):
+    issues = np.random.default_rng(seed).permutation(pages["document"].unique())
+    kept = pages["document"].isin(issues[: len(issues) * percent // 100])
+    return pages.assign(label=pages["label"].where(kept))
+
+
+def compare_training(pages):
+    train, test = halves(pages)
+    names = Documents.of(train).labels()
+    truth, _ = encode_labels(names)
+
+    def measure(name, change=None, also=None, hide=with_labels, **settings):
+        with change or nullcontext(), also or nullcontext():
+            model = classic(grammar="ergodic", **settings)
+            scores = [model.fit(hide(train, 50, seed)).score(test) for seed in range(DRAWS)]
+        figures = np.mean(scores), np.std(scores, ddof=1), min(scores), max(scores)
+        print(f"{name:34}", *(f"{figure:6.1%}" for figure in figures), flush=True)
+
+    add_one = patch.object(em.BaumWelch, "_documents", 1)
+    all_labels = patch.object(
+        generative,
+        "count_terms",
+        lambda read, _, settings: terms.count_terms(read, truth, settings),
+    )
+
+    def true_words(labels, categories, offsets, ergodic=structure.ergodic):
+        membership = names.to_numpy(object)[:, None] == np.array(categories, object)
+        return ergodic(labels, categories, offsets)._replace(membership=membership.astype(float))
+
+    print(f"\nhalf the labels, {DRAWS} draws: mean, standard deviation, lowest, highest")
+    measure("as shipped")
+    measure("one iteration", patch.object(em, "MAX_ITERATIONS", 1))
+    measure("a 10,000 times finer stopping rule", patch.object(em, "MIN_GAIN_PER_PAGE", 1e-9))
+    measure("started from all the labels' words", patch.object(structure, "ergodic", true_words))
+    measure("no pruning", prune=None)
+    measure("words chosen with all the labels", all_labels)
+    measure("pseudo-count 1", add_one)
+    measure("both of those", all_labels, add_one)
+    measure("em=False", em=False)
+    measure("whole issues hidden", hide=with_labelled_issues)
+
+
+if __name__ == "__main__":
+    magazine = pp.datasets.load_missionary(DATA)
+    compare_preparations(magazine)
+    compare_grammars(magazine)
+    compare_training(magazine)
