@@ -35,7 +35,9 @@ def pictures() -> dict[str, views.Picture]:
         "explanation": views.explanation(posterior, 5, "harbour", "garden", top=8),
         "unrolled": views.unrolled(posterior, 5),
         "trellis": views.trellis(posterior, range(1, 7)),
-        "tables": views.tables(posterior.joint(5, 6), smoothed=posterior.marginals.loc[3:8]),
+        "tables": views.tables(
+            posterior.joint(5, 6), smoothed=posterior.marginals.loc[3:8, ["harbour", "garden"]]
+        ),
         "em-curve": views.em_curve(pp.PageClassifier.classic(min_count=2).fit(few_labels)),
         "confusion": views.confusion(evaluation),
         "calibration": views.calibration(evaluation),

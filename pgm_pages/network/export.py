@@ -27,7 +27,7 @@ from pgm_pages.features.counts import Bags
 from pgm_pages.grammar import END
 from pgm_pages.inference import Evidence, NoPathError
 from pgm_pages.network.chains import unrolled_network
-from pgm_pages.network.cpds import network_of
+from pgm_pages.network.cpds import Parents, network_of
 from pgm_pages.network.cpds import observed as observed_child
 from pgm_pages.pages import names_index
 from pgm_pages.queries import Posterior
@@ -194,7 +194,7 @@ def _with_symmetric_steps(
     """Split the evidence for entering a category: O_t for being in it, H_t against staying."""
     cpds = {cpd.variable: cpd for cpd in network.cpds}
     for t, scores in enumerate(opening[1:], 2):
-        here = {f"C_{t}": cpds[f"C_{t}"].state_names[f"C_{t}"]}
+        here: Parents = {f"C_{t}": cpds[f"C_{t}"].state_names[f"C_{t}"]}
         both = {f"C_{t - 1}": here[f"C_{t}"], **here}
         cpds[f"H_{t}"] = observed_child(f"H_{t}", -np.diag(scores), both)
         cpds[f"O_{t}"] = observed_child(f"O_{t}", scores, here)

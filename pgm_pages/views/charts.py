@@ -1,27 +1,22 @@
 """EM's learning curve, and how far a model's probabilities can be trusted."""
 
-from typing import TYPE_CHECKING
-
+from pgm_pages.classifier import PageClassifier
 from pgm_pages.errors import InputError
+from pgm_pages.evaluation import CALIBRATION_BINS, Evaluation
 from pgm_pages.views.axes import Axis, Plot
 from pgm_pages.views.lettering import SMALL, counted
 from pgm_pages.views.palette import ACCENT, MUTED, PAPER, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Box, Group, Line, Text, dot, flow
 
-if TYPE_CHECKING:
-    from pgm_pages.classifier import PageClassifier
-    from pgm_pages.evaluation import Evaluation
-
 _MAX_DOTS = 60
 
 
-def em_curve(model: "PageClassifier") -> Picture:
+def em_curve(model: PageClassifier) -> Picture:
     """EM's objective after each iteration, from `history_`."""
-    _ = model.model_
-    history = model.history_
+    history = getattr(model, "history_", [])
     if not history:
-        raise InputError("this model was fitted without EM: leave out some labels, or set em=True")
+        raise InputError("this model has not been through EM: fit it with labels missing")
     low, high, iterations = min(history), max(history), len(history) - 1
     margin = 0.06 * max(high - low, 1e-3)
     plot = Plot(
@@ -40,10 +35,8 @@ def em_curve(model: "PageClassifier") -> Picture:
     return figure(title, plot.sketch, note)
 
 
-def calibration(evaluation: "Evaluation") -> Picture:
+def calibration(evaluation: Evaluation) -> Picture:
     """How often the labels are right, against the probability that they were given."""
-    from pgm_pages.evaluation import CALIBRATION_BINS
-
     bins = evaluation.reliability
     stated = Axis("probability of the label", 0, 1, 340)
     curve = Plot(stated, Axis("share of labels that are right", 0, 1, 300))

@@ -1,20 +1,19 @@
 """Tables as shaded grids: any of them side by side, and the confusion matrix."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import normalise
+from pgm_pages.classifier import PageClassifier
 from pgm_pages.errors import InputError
+from pgm_pages.evaluation import Evaluation
 from pgm_pages.views.lettering import NORMAL, SMALL, chance, distinct_names, shorten, text_width
 from pgm_pages.views.palette import ACCENT, ALERT, FAINT, INK, MUTED, PAPER, WASH, ink_on, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import WIDTH, Box, Sketch, Text, flow, paragraph, stack
-
-if TYPE_CHECKING:
-    from pgm_pages.evaluation import Evaluation
 
 MAX_ROWS = 60
 MAX_COLUMNS = 40
@@ -36,7 +35,7 @@ def tables(*unnamed: Any, **named: Any) -> Picture:
     return Picture("Tables", flow(parts))
 
 
-def confusion(evaluation: "Evaluation") -> Picture:
+def confusion(evaluation: Evaluation) -> Picture:
     """Pages by their true category and by the label that they were given."""
     counts = evaluation.confusion
     sizes = counts.sum(axis=0).to_numpy() + counts.sum(axis=1).to_numpy()
@@ -76,7 +75,7 @@ def _parts(title: str, table: Any) -> Iterator[Sketch]:
         yield _titled(title, _frame(table))
     elif hasattr(table, "state_names"):
         yield from _parts(title or _factor_title(table), _factor_frame(table))
-    elif hasattr(type(table), "transitions_"):
+    elif isinstance(table, PageClassifier):
         prefix = f"{title}: " if title else ""
         for name, part in _model_tables(table).items():
             yield from _parts(prefix + name, part)
@@ -89,7 +88,7 @@ def _titled(title: str, sketch: Sketch) -> Sketch:
     return stack([heading, sketch], 4) if title else sketch
 
 
-def _model_tables(model: Any) -> dict[str, pd.DataFrame | pd.Series]:
+def _model_tables(model: PageClassifier) -> dict[str, pd.DataFrame | pd.Series]:
     found = {"Start": model.start_, "Transitions": model.transitions_, "End": model.end_}
     if model.model_.generative:
         emissions = model.emissions_
@@ -159,7 +158,7 @@ def _probability(value: float) -> str:
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
-        text = "" if np.isnan(value) else f"{value:z,.3f}"
+        text = "" if np.isnan(value) else format(value, "z,.3f" if abs(value) < 1e9 else ".3e")
         return text.replace("-", "−").replace("inf", "∞")
     return "" if value is None or value is pd.NA else shorten(value, 260, SMALL)
 

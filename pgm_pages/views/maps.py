@@ -20,6 +20,7 @@ from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, dot, flow, stack
 
 MAX_ROWS = 16
+"""Unless the labels, given or true, need more."""
 PAGES_PER_BAND = 360
 MAX_BANDS = 8
 """A longer document has several pages to a column, which shows their highest probability."""
@@ -169,7 +170,8 @@ class _Map:
         peak = np.max([panel.probabilities[span].max(axis=0) for panel in self.panels], axis=0)
         peak[self.truth[span][self.truth[span] >= 0]] += 1
         peak[self.panels[-1].labels[span]] += 1
-        rows = [row for row in np.argsort(-peak, stable=True)[:MAX_ROWS] if peak[row] >= _VISIBLE]
+        most = max(MAX_ROWS, (peak >= 1).sum())
+        rows = [row for row in np.argsort(-peak, stable=True)[:most] if peak[row] >= _VISIBLE]
         return sorted(rows, key=lambda row: (self.place[row], row))
 
     def _band(self, span: slice, rows: list[int], ghost: bool) -> Sketch:
@@ -212,8 +214,8 @@ class _Map:
         bars.append(Line(self._skyline(values), None, fill=tint(colour, 0.5 if has_figures else 1)))
         for page in np.flatnonzero(values >= 0.01).tolist() if has_figures else []:
             value, left = values[page], cell * page
-            bars.append(Box(left, floor * (1 - value), cell - 1, min(2, floor * value), colour))
-            bars.append(Text(left + cell / 2, floor / 2 + 1, chance(value), SMALL, INK, "middle"))
+            bars.append(Box(left, floor * (1 - value), 2.5, floor * value, colour))
+            bars.append(Text(left + cell / 2 + 0.5, floor / 2, chance(value), SMALL, INK, "middle"))
         true = self.truth[span] == row
         bars += [
             Box(cell * first, 0, cell * (stop - first), floor, None, INK, 1.1 if cell > 5 else 0.7)

@@ -23,5 +23,5 @@ def tips(picture):
     return [title.text for title in root(picture).iter(f"{SVG}title")]
 
 
-def fills(picture):
-    return {element.get("fill") for element in root(picture).iter()}
+def paints(picture):
+    return {element.get(use) for element in root(picture).iter() for use in ("fill", "stroke")}

@@ -90,6 +90,7 @@ def gallery():
     numbered = pd.DataFrame({"text": weather[:70], "page": 10**9 + 7 * np.arange(70)})
     far = umbrella().posterior(numbered)
     cases["others"] = {
+        "odd cells": views.tables(pd.DataFrame({"x": [1e300, -np.inf], "y": [None, LONG[0]]})),
         "em": views.em_curve(trained),
         "far pages": views.posterior_map(far),
         "long network": views.unrolled(with_headings(far), far.pages[:12]),

@@ -7,8 +7,8 @@ import pytest
 import pgm_pages as pp
 from pgm_pages import views
 from pgm_pages.views.palette import tint
-from tests.views.awkward import labelled, umbrella, with_headings
-from tests.views.measuring import SVG, fills, groups, root, texts, tips
+from tests.views.awkward import fitted, labelled, umbrella, with_headings
+from tests.views.measuring import SVG, groups, paints, root, texts, tips
 
 WEATHER = ["wet", "wet", "dry", "wet", "wet"]
 
@@ -44,6 +44,11 @@ def test_one_odd_page_shows_in_a_long_document(pages):
     assert len(rows) == 2
     for corners in rows:
         assert np.ptp(corners[corners[:, 1] == 0, 0]) >= 1
+
+
+def test_every_label_has_a_row():
+    model, document = fitted([f"kind {number}" for number in range(30)])
+    assert set(model.classes_) <= set(texts(views.posterior_map(model.posterior(document))))
 
 
 def test_the_truth_may_come_in_any_form():
@@ -138,4 +143,4 @@ def test_a_category_has_one_colour_everywhere():
         views.explanation(posterior, 4),
         views.merging(pages),
     ):
-        assert colour in fills(picture)
+        assert colour in paints(picture)
