@@ -5,8 +5,16 @@ inside its functions. A command takes its `options`, calls `output.check_output`
 `inputs`, talks through `console` and ends in `output.emit`; `guard` reports whatever it raises.
 """
 
+import gc
+
 from pgm_pages.cli.commands import app
 
 
 def main() -> None:
-    app(prog_name="pgm-pages")
+    # Libraries make a great many lasting objects as they load. Searching those for garbage, again
+    # and again and once more at exit, would take a quarter of the time for one book.
+    gc.set_threshold(50_000)
+    try:
+        app(prog_name="pgm-pages")
+    finally:
+        gc.freeze()

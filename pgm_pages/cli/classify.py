@@ -111,7 +111,7 @@ def classify(
             elif sections:
                 from pgm_pages.formats import sections_of
 
-                emit(map(sections_of, filter(len, run.frames())), output, format)
+                emit(map(sections_of, run.frames()), output, format)
             else:
                 emit(run.frames(), output, format)
 

@@ -61,5 +61,8 @@ def pgm_pages(
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
+    all_warnings: Annotated[
+        bool, typer.Option("--all-warnings", help="Show every warning, not three of each kind.")
+    ] = False,
 ) -> None:
     """Label the pages of scanned books, and rank library subjects, with graphical models."""

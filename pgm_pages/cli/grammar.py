@@ -34,9 +34,7 @@ _SEEN = 0.05
 def grammar(
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(
-            metavar="[INPUT...]", help="Labelled documents to hold against the grammar."
-        ),
+        typer.Argument(metavar="INPUT", help="Labelled documents to hold against the grammar."),
     ] = None,
     model: options.Model = options.DEFAULT_MODEL,
     output: Annotated[

@@ -1,8 +1,10 @@
 """How every command ends: warnings and errors are plain lines, and the status tells the truth."""
 
 import os
+import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,12 +18,16 @@ from pgm_pages.errors import PgmPagesError, PgmPagesWarning
 FAILED = 1
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-MAX_WARNINGS = 10
+WARNINGS_OF_A_KIND = 3
+MAX_WARNINGS = 20
+
+# Quoted names, paths and numbers: without them, warnings of one kind read the same.
+_PARTICULARS = re.compile(r"'[^']*'|(?<!\S)\S*[\d/\\.]\S*")
 
 
 class GuardedGroup(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        with _plain_errors(), _plain_warnings():
+        with _plain_errors(), _plain_warnings(ctx.params["all_warnings"]):
             result = super().invoke(ctx)
             sys.stdout.flush()
             return result
@@ -52,18 +58,22 @@ def _abandon_stdout() -> None:
 
 
 @contextmanager
-def _plain_warnings() -> Iterator[None]:
-    """Show the first few distinct warnings, and count the rest: a collection may have millions."""
+def _plain_warnings(show_all: bool) -> Iterator[None]:
+    """Show a few warnings of each kind, and count the rest: a collection may have millions."""
     shown: set[str] = set()
+    kinds: Counter[str] = Counter()
     hidden = 0
 
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
         nonlocal hidden
-        if str(message) in shown:
+        text = str(message)
+        kind = _PARTICULARS.sub("", text)
+        if text in shown:
             return
-        if len(shown) < MAX_WARNINGS:
-            shown.add(str(message))
-            note(f"warning: {message}")
+        if show_all or (kinds[kind] < WARNINGS_OF_A_KIND and len(shown) < MAX_WARNINGS):
+            shown.add(text)
+            kinds[kind] += 1
+            note(f"warning: {text}")
         else:
             hidden += 1
 
@@ -76,4 +86,4 @@ def _plain_warnings() -> Iterator[None]:
             yield
         finally:
             if hidden:
-                note(f"warning: {hidden:,} more warnings were not shown")
+                note(f"warning: {hidden:,} more; `pgm-pages --all-warnings COMMAND` shows them")

@@ -32,7 +32,7 @@ _EXPORTS = (".xdsl", ".bif")
 def network(
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[INPUT...]", help="The document. Without one, a few blank pages."),
+        typer.Argument(metavar="INPUT", help="The document. Without one, a few blank pages."),
     ] = None,
     model: options.Model = options.DEFAULT_MODEL,
     document: options.Document = None,

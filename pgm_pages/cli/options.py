@@ -32,7 +32,7 @@ def examples(*lines: str) -> str:
 Inputs = Annotated[
     list[Path],
     typer.Argument(
-        metavar="INPUT...",
+        metavar="INPUT",
         help="Page tables, volumes (PDF, METS, ALTO, PAGE, hOCR, TEI, text ...), folders or zips.",
         show_default=False,
     ),

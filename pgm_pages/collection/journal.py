@@ -4,6 +4,7 @@ A batch is recorded in one transaction, so a kill or a full disk loses only unfi
 are filed under their pieces' keys: those of another model, option or input are never looked up.
 """
 
+import glob
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -127,6 +128,8 @@ def journal_for(output: Path | None) -> Iterator[Journal]:
     try:
         with closing(_connect(path)) as database:
             journal = Journal(database)
+            if output:
+                _remove_drafts(output.resolve())
             try:
                 yield journal
             finally:
@@ -146,6 +149,12 @@ def journal_for(output: Path | None) -> Iterator[Journal]:
         raise OutputError(
             f"cannot write {output}: {error}. With room on the disk, the same command resumes"
         ) from error
+
+
+def _remove_drafts(output: Path) -> None:
+    """A kill leaves the draft of `atomic.writing` behind, and it may be as large as the output."""
+    for draft in output.parent.glob(f".{glob.escape(output.name)}.{'[0-9a-f]' * 8}.part"):
+        draft.unlink(missing_ok=True)
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

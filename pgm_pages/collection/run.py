@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pgm_pages.atomic import PathLike, refuse_overwriting
-from pgm_pages.collection.batches import Outcome, problem_in, run_batch
+from pgm_pages.collection.batches import PAGES_AT_ONCE, Outcome, problem_in, run_batch
 from pgm_pages.collection.job import Job, loaded
 from pgm_pages.collection.journal import Journal, journal_for
 from pgm_pages.collection.pieces import Piece, key_of
@@ -27,7 +27,7 @@ from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
 
 BATCH_SECONDS = 0.5
 """Long enough to dwarf a batch's fixed cost, short enough to share out and to lose."""
-FIRST_BATCH_BYTES, MAX_BATCH_BYTES = 128 << 10, 64 << 20
+MIN_BATCH_BYTES, MAX_BATCH_BYTES = 128 << 10, 64 << 20
 MAX_BATCH_PIECES = 1000
 
 
@@ -50,7 +50,7 @@ class Run:
         self.failures: list[str] = []
         self._digest = job.digest()
         self._given = loaded(job, self._digest).given
-        self._batch_bytes = float(FIRST_BATCH_BYTES)
+        self._batch_bytes = float(MIN_BATCH_BYTES)
         self._divided: set[str] = set()
         self._reunited = ""
 
@@ -66,11 +66,18 @@ class Run:
         schemas = self.journal.schemas()
         header = joined([schema.empty_table() for schema in schemas]) if schemas else None
         divided = pa.array(self._divided, TEXT)
+        waiting, pages = [header], 0
         for is_reunited in (False, True):
             for rows in self.journal.rows(self._reunited, is_reunited):
                 if len(divided) and not is_reunited:
                     rows = rows.filter(pc.invert(pc.is_in(rows["document"], divided)))
-                yield joined([header, rows])
+                waiting.append(rows)
+                pages += len(rows)
+                if pages >= PAGES_AT_ONCE:
+                    yield joined(waiting)
+                    waiting, pages = [header], 0
+        if pages:
+            yield joined(waiting)
 
     def frames(self) -> Iterator[pd.DataFrame]:
         for table in self.tables():
@@ -102,9 +109,8 @@ class Run:
             self.journal.record([piece.key for piece in batch], outcome)
             advance(len(outcome.rows))
             pace = sum(piece.size for piece in batch) / max(outcome.seconds, 1e-3)
-            self._batch_bytes = (
-                min(pace * BATCH_SECONDS, 4 * self._batch_bytes, MAX_BATCH_BYTES) + 1
-            )
+            fitting = min(pace * BATCH_SECONDS, 4 * self._batch_bytes, MAX_BATCH_BYTES)
+            self._batch_bytes = max(fitting, MIN_BATCH_BYTES)
 
     def _undone(
         self, volumes: Iterable[Piece], advance: Callable[[int], None], read_here: bool

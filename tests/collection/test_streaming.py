@@ -1,0 +1,109 @@
+"""However a collection is cut up, each page gets the label that the library gives it."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import pgm_pages as pp
+from pgm_pages.formats import Volume
+from tests.cli.running import files_in, run, table
+from tests.collection.checks import CLASSIFY, assert_labels
+from tests.collection.volumes import write_mets
+
+TO_FILE = ("-m", "m.pgmp", "-o", "labels.csv")
+
+
+def test_small_volumes_are_labelled_together(expected, monkeypatch):
+    calls, classify = [], pp.PageClassifier.classify
+    monkeypatch.setattr(pp.PageClassifier, "classify", lambda *a: calls.append(1) or classify(*a))
+    assert "380 pages of 40 documents" in run(*CLASSIFY).stderr
+    assert_labels(expected)
+    assert len(calls) == 1
+
+
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_one_large_table(shuffled, pages, expected):
+    (pages.sample(frac=1, random_state=0) if shuffled else pages).to_csv("all.csv", index=False)
+    run("classify", "all.csv", *TO_FILE)
+    assert_labels(expected, in_order=not shuffled)
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_document_may_continue_in_another_file(shuffled, pages, expected):
+    rows = pages.sample(frac=1, random_state=0) if shuffled else pages
+    rows[:100].to_csv("first.csv", index=False)
+    rows[100:].to_parquet("second.parquet")
+    result = run("classify", "first.csv", "second.parquet", *TO_FILE)
+    assert "380 pages of 40 documents" in result.stderr
+    assert_labels(expected, in_order=False)
+
+
+def test_namesakes_are_not_merged(pages, expected):
+    pages.to_csv("first.csv", index=False)
+    pages[:3].to_csv("second.csv", index=False)
+    result = run("classify", "first.csv", "second.csv", *TO_FILE, status=1)
+    assert "first.csv and second.csv: document 'v0-1891-01', page 1 is a duplicate" in result.stderr
+    assert_labels(expected[expected["document"] != "v0-1891-01"])
+
+
+def test_a_column_that_only_a_late_volume_has_is_kept(shelf, pages):
+    write_mets(shelf / "z", pages["text"][:10])
+    run("classify", "shelf", "-m", "m.pgmp", "-o", "labels.parquet")
+    printed = pd.read_parquet("labels.parquet")["printed_page"]
+    assert printed.dropna().tolist() == [str(number) for number in range(101, 111)]
+
+
+def test_text_and_counts_side_by_side(shelf, pages, expected):
+    counts = [pd.Series(text.split()).value_counts().to_dict() for text in pages["text"][:10]]
+    pd.DataFrame({"counts": counts}).to_json(shelf / "z.jsonl", orient="records", lines=True)
+    found = table("classify", "shelf", "-m", "m.pgmp")["label"].tolist()
+    assert found == [*expected["label"], *expected["label"][:10]]
+    run("pages", "shelf", "-o", "all.parquet")
+    assert table("classify", "all.parquet", "-m", "m.pgmp")["label"].tolist() == found
+
+
+def test_bad_volumes_are_listed_and_only_they_are_retried(shelf, expected):
+    (shelf / "broken.pdf").write_text("%PDF-1.4 and no more")
+    (shelf / "v2-short.txt").write_text("too\fshort for the grammar")
+    failed = [line for line in run(*CLASSIFY, status=1).stderr.splitlines() if "failed:" in line]
+    assert len(failed) == 2
+    assert "broken.pdf" in failed[0]
+    assert "v2-short.txt" in failed[1]
+    assert_labels(expected)
+    (shelf / "broken.pdf").unlink()
+    (shelf / "v2-short.txt").unlink()
+    assert "380 came from an earlier run" in run(*CLASSIFY).stderr
+    assert_labels(expected)
+    assert files_in(".") == ["labels.csv", "m.pgmp", "shelf"]
+
+
+def test_a_bad_document_does_not_take_its_table_along(pages, expected):
+    pd.concat([pages, pages[100:101]]).to_csv("all.csv", index=False)
+    assert "is a duplicate" in run("classify", "all.csv", *TO_FILE, status=1).stderr
+    assert_labels(expected[expected["document"] != pages["document"][100]])
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_table_that_breaks_off_gives_no_rows(large, pages, expected, monkeypatch, request):
+    if large:
+        request.getfixturevalue("small_chunks")
+    pages.assign(document="t" + pages["document"]).to_csv("shelf/table.csv", index=False)
+    tables = Volume.tables
+
+    def breaking_off(volume, **settings):
+        yield from tables(volume, **settings)
+        if volume.name == "table":
+            raise ZeroDivisionError
+
+    monkeypatch.setattr(Volume, "tables", breaking_off)
+    assert "table.csv: unexpected ZeroDivisionError" in run(*CLASSIFY, status=1).stderr
+    assert_labels(expected)
+
+
+def test_an_earlier_output_survives_a_run_with_nothing_to_show():
+    Path("labels.csv").write_text("earlier")
+    run("classify", "absent", "missing", *TO_FILE, status=1)
+    assert Path("labels.csv").read_text() == "earlier"
+    assert files_in(".") == ["labels.csv", "m.pgmp", "shelf"]
