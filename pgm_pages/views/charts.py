@@ -16,7 +16,7 @@ def em_curve(model: PageClassifier) -> Picture:
     """EM's objective after each iteration, from `history_`."""
     history = getattr(model, "history_", [])
     if not history:
-        raise InputError("this model has not been through EM: fit it with labels missing")
+        raise InputError("this model has no EM curve: fit a classic one with some labels missing")
     low, high, iterations = min(history), max(history), len(history) - 1
     margin = 0.06 * max(high - low, 1e-3)
     plot = Plot(

@@ -60,7 +60,7 @@ def test_calibration_has_a_point_for_each_bin(evaluation):
 def test_the_em_curve_has_a_point_for_each_iteration():
     model = pp.PageClassifier.classic(min_count=1, em=True).fit(labelled(["a", "b"]))
     assert len(tips(views.em_curve(model))) == len(model.history_)
-    with pytest.raises(pp.InputError, match="not been through EM"):
+    with pytest.raises(pp.InputError, match="no EM curve"):
         views.em_curve(umbrella())
 
 
