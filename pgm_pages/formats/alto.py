@@ -3,10 +3,10 @@
 import re
 
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.scans import SOFT_HYPHEN, Page, rejoin
+from pgm_pages.formats.scans import HYPHENS, SOFT_HYPHEN, Page, rejoin
 from pgm_pages.formats.sources import Source
 
-_HYPHENS = frozenset("-\u00ac\u00ad\u2010\u2e17")
+_HYPHENS = frozenset(HYPHENS)
 _PUNCTUATION = re.compile(r"[^\w\u0300-\u036f]*$")
 
 
@@ -53,7 +53,7 @@ def _text(lines: list[Element], ns: str) -> str:
                 words.append(word)
             elif half == "HypPart1":
                 whole = last.get("SUBS_CONTENT")
-                words.append(whole or word.rstrip("".join(_HYPHENS)) + SOFT_HYPHEN)
+                words.append(whole or word.rstrip(HYPHENS) + SOFT_HYPHEN)
                 completed = words if whole else None
             elif half == "HypPart2" and completed:
                 completed[-1] = _with_punctuation(completed[-1], word)

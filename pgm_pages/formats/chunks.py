@@ -107,7 +107,8 @@ def _pieces(source: Source, chunk_of_row: Ints) -> Iterator[tuple[int, pa.Table]
 
 
 def _gathered(pieces: Iterable[tuple[int, pa.Table]]) -> Iterator[pa.Table]:
-    current, parts = 0, []
+    current = 0
+    parts: list[pa.Table] = []
     for chunk, piece in pieces:
         if chunk != current:
             yield joined(parts)

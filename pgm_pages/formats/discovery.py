@@ -206,7 +206,9 @@ def _loose_volumes(folder: Folder, files: list[Source]) -> list[Volume]:
     return runs + [
         _of_file(file, kind, file.stem if stems[file.stem] == 1 else file.name, folder)
         for file, kind in whole
-        if not (kind is Kind.PDF and file.stem in seen)  # a page's own PDF, as Tesseract writes it
+        if not (
+            kind is Kind.PDF and file.stem in seen and len(seen) > 1
+        )  # a page's own PDF, as Tesseract writes it
     ]
 
 

@@ -9,11 +9,16 @@ from pgm_pages.errors import InputError
 from pgm_pages.formats.recognition import Kind, kind_of
 from pgm_pages.formats.sources import Source
 
-_MENTION = re.compile(rb"""href\s*=\s*["']([^"']*)|USE\s*=\s*["']([^"']*)""")
+_LINK = re.compile(rb"""href\s*=\s*["']([^"']*)""")
+_GROUP = re.compile(rb"""USE\s*=\s*["']([^"']*)""")
 _TEXT_FOLDER = re.compile(r"(^|[_.-])(alto|fulltext|h?ocr|page|te?xt|xml)$", re.I)
 _WORD_END = re.compile(r"[_.-]|$")
 # What digitisation workflows append to a volume's name, to name its other files and folders.
-_DERIVATIVE = re.compile(r"([_.-][a-z][a-z_.-]*(2|4|5)?[a-z_.]*)?", re.I)
+_DERIVATIVE = re.compile(
+    "([_.-](abbyy|alto|bw|bz2|c?hocr|dc|djvu|files|fulltext|gz|html|images|jp2|jpg|json|marc|media"
+    "|meta|mets|numbers|ocr|orig|page|pageindex|pdf|raw|reviews|scandata|searchtext|tei|te?xt|tif"
+    "|xml|zip))*"
+)
 
 
 class Folder:
@@ -40,16 +45,19 @@ class Folder:
     def companions_of(self, mets: Source) -> list[Source]:
         """The files, folders and zips here in which a METS file's pages may lie."""
         try:
-            mentions = _MENTION.findall(mets.read())
+            content = mets.read()
         except InputError:
-            mentions = []
-        paths = unquote(b"/".join(href or use for href, use in mentions).decode(errors="replace"))
-        names = dict.fromkeys(paths.replace("\\", "/").casefold().split("/"))
-        found = [
-            entry
-            for name in dict.fromkeys([*names, *(name.partition(".")[0] for name in names)])
-            for entry in self._by_first_part.get(name, [])
-        ]
+            content = b""
+        links = b"\n".join(_LINK.findall(content) + _GROUP.findall(content))
+        names = set()
+        for link in (
+            unquote(links.decode(errors="replace")).replace("\\", "/").casefold().split("\n")
+        ):
+            # Of a web address, only the end can name anything here.
+            *folders, name = link.split("/")[-2 if link.startswith("http") else 0 :]
+            names.update(folders, (name, name.partition(".")[0]))
+        index = self._by_first_part
+        found = [entry for name in sorted(names & index.keys()) for entry in index[name]]
         found += self.namesakes(re.sub(r"[_-]mets$", "", mets.stem, flags=re.I))
         owns_folder = mets.stem.lower() in ("mets", "meta", self.source.name.lower())
         found += self.folders if owns_folder else self._text_folders

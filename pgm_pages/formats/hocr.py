@@ -40,7 +40,7 @@ def _html(source: Source, content: bytes, encoding: str | None) -> Element:
         root = etree.fromstring(content, parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"{source} is not readable HTML: {error.msg}") from error
-    if root is None or any(entry.level_name == "FATAL" for entry in parser.error_log):  # type: ignore[attr-defined]
+    if root is None or any(entry.level_name == "FATAL" for entry in parser.error_log):
         raise InputError(f"{source} is not readable HTML, or is nested more than 256 deep")
     return root
 
@@ -51,6 +51,7 @@ def _find_pages(element: Element, pages: list[Page]) -> None:
             _find_pages(child, pages)
         return
     etree.strip_elements(element, "{*}del", "{*}script", "{*}style", with_tail=False)
+    etree.strip_tags(element, "{*}strong", "{*}em", "{*}b", "{*}i")
     pieces: list[str] = []
     _collect(element, pieces)
     lines = (" ".join(line.split()) for line in "".join(pieces).split("\0"))
@@ -66,7 +67,7 @@ def _collect(element: Element, pieces: list[str]) -> None:
         kind = child.get("class", "")
         if "_word" in kind:
             word = child.text or ""
-            if len(child):  # emphasis, or a box for each letter
+            if len(child):  # a box for each letter
                 word = "".join([piece.strip() for piece in child.itertext()])
             pieces.append(f" {word}{child.tail or ''}")
             continue

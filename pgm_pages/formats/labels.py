@@ -67,7 +67,7 @@ class LabelTable:
             raise InputError(f"{self.origin} needs a `document` column: there are several")
         labels = np.full(len(pages), None, object)
         if "label" in pages:
-            labels[:] = pages["label"].to_numpy(object, na_value=None)
+            labels[:] = pages["label"].to_numpy(object)
         given = self.rows["label"].to_numpy(object)
         matched = [np.empty(0, np.intp)]
         for document, positions in documents.items():

@@ -93,9 +93,9 @@ def _type(div: Element) -> str:
 
 def _page_divs(parent: Element, ns: str) -> Iterator[Element]:
     for div in parent.iterchildren(f"{ns}div"):
-        if _type(div) != "page" and div.find(f"{ns}div") is not None:
+        if (kind := _type(div)) != "page" and div.find(f"{ns}div") is not None:
             yield from _page_divs(div, ns)
-        elif _type(div) != "physsequence":
+        elif kind != "physsequence":
             yield div
 
 
@@ -107,7 +107,7 @@ def _labels(mets: Element, pages: list[Element]) -> list[str | None]:
     work = None if logical is None else work_of(logical)
     divisions = [] if work is None else work.findall(f"{ns}div")
 
-    position = {div.get("ID"): at for at, page in enumerate(pages) for div in page.iter(f"{ns}div")}
+    position = {page.get("ID"): at for at, page in enumerate(pages)}
     linked = defaultdict(set)
     for link in mets.iter(f"{ns}smLink"):
         target = link.get(f"{XLINK}to") or link.get("to", "")
@@ -119,7 +119,7 @@ def _labels(mets: Element, pages: list[Element]) -> list[str | None]:
     ]
     if any(labels := _by_extent(extents, len(pages))):
         return labels
-    if any(labels := [_own_label(page) for page in pages]):
+    if any(labels := [_own_label(page) for page in pages]) or not divisions:
         return labels
 
     page_of_file = {name: at for at, page in enumerate(pages) for name in file_ids(page)}

@@ -41,7 +41,7 @@ class _Layer(NamedTuple):
 
     @property
     def missing(self) -> list[str]:
-        return [link.href for link, file in zip(*self, strict=True) if link and not file]  # type: ignore[attr-defined]
+        return [link.href for link, file in zip(*self, strict=True) if link and not file]
 
 
 def file_ids(div: Element) -> list[str]:
@@ -61,8 +61,8 @@ def page_texts(
     mets: Element, pages: list[Element], source: Source, companions: Sequence[Source]
 ) -> tuple[list[Page], str | None]:
     """Each page's text, and why there is none if the METS came without it."""
-    links = _links(mets, pages)
     folders = _index(source, companions)
+    links = _links(mets, pages if folders else pages[:1])
     declared = list(_declared_layers(links, folders))
     layers = [layer for layer in declared if any(layer.files)]
     if not layers and not declared:
@@ -89,14 +89,15 @@ def page_texts(
 def _links(mets: Element, pages: list[Element]) -> list[list[_Link]]:
     ns = namespace_of(mets)
     files = {file.get("ID"): file for file in mets.iter(f"{ns}file")}
+    pointers, location = (f"{ns}fptr", f"{ns}area"), f"{ns}FLocat"
     links: list[list[_Link]] = []
     for page in pages:
         links.append([])
-        for pointer in page.iter(f"{ns}fptr", f"{ns}area"):
+        for pointer in page.iter(pointers):
             file = files.get(pointer.get("FILEID"))
             if file is None:
                 continue
-            place = next(file.iterchildren(f"{ns}FLocat"), file)
+            place = file[0] if len(file) and file[0].tag == location else file
             href = place.get(f"{XLINK}href") or place.get("href") or file.get("ID", "")
             kind, group = file.get("MIMETYPE", ""), file.getparent()
             is_text = not kind.startswith("image") and bool(
@@ -129,8 +130,8 @@ def _index(mets: Source, companions: Sequence[Source]) -> _Folders:
 
 def _path_of(href: str) -> tuple[str, str]:
     """A link's folder and file name."""
-    path = unquote(href).replace("\\", "/").casefold().removeprefix("file:")
-    folder, _, name = posixpath.normpath(path.lstrip("/")).rpartition("/")
+    path = unquote(href).replace("\\", "/").casefold().removeprefix("file:").lstrip("/")
+    folder, _, name = (posixpath.normpath(path) if "./" in path else path).rpartition("/")
     return folder, name
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.recognition import PAGE_FILES, Kind, kind_of
+from pgm_pages.formats.recognition import PAGE_FILES, Kind
 from pgm_pages.formats.scans import Page, Scan
 from pgm_pages.formats.sources import Source
 
@@ -19,10 +19,9 @@ def read(sources: tuple[Source, ...], kind: Kind) -> Scan:
     return Scan(pages)
 
 
-def read_file(source: Source, kind: Kind | None = None) -> list[Page]:
-    kind = kind or kind_of(source)
+def read_file(source: Source, kind: Kind) -> list[Page]:
     if kind not in PAGE_FILES:
-        source.head(1)
+        source.head(1)  # if it cannot be opened, that is the better message
         raise InputError(f"{source} should hold a page, but is not ALTO, PAGE, hOCR or plain text")
     pages: list[Page] = import_module(f"{__package__}.{kind}").read_pages(source)
     if not pages:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from math import inf
 
-from pgm_pages.formats.markup import Element, namespace_of, parse, whole_number
+from pgm_pages.formats.markup import Element, namespace_of, parse
 from pgm_pages.formats.scans import Page, rejoin
 from pgm_pages.formats.sources import Source
 
@@ -78,7 +79,12 @@ def _text(line: Element, ns: str) -> str:
 
 
 def _own_text(element: Element, ns: str) -> str:
-    versions = list(element.iterchildren(f"{ns}TextEquiv"))
+    tag, versions = f"{ns}TextEquiv", []
+    for child in reversed(element):  # they follow the words and lines, which may be many
+        if child.tag == tag:
+            versions.insert(0, child)
+        elif versions:
+            break
     if not versions:
         return ""
     best = versions[0] if len(versions) == 1 else min(versions, key=_index)
@@ -90,7 +96,7 @@ def _own_text(element: Element, ns: str) -> str:
 
 def _index(element: Element) -> float:
     index = element.get("index")
-    if index is None and (custom := _CUSTOM_INDEX.search(element.get("custom", ""))):
-        index = custom[1]
-    number = whole_number(index)
-    return float("inf") if number is None else number
+    if index is None:
+        custom = _CUSTOM_INDEX.search(element.get("custom", ""))
+        index = custom[1] if custom else ""
+    return float(index) if index.isdecimal() else inf

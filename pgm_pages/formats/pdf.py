@@ -53,10 +53,11 @@ def write(source: Source, sections: Sequence["Section"], draft: Path, *, replace
             writer.root_object.pop("/Outlines", None)
         group = None
         if reader.outline and not replace:
-            group = writer.add_outline_item(_OWN_BOOKMARKS, 0)
+            group = writer.add_outline_item(title=_OWN_BOOKMARKS, page_number=0)
         indices = {index + 1: index for index in range(len(writer.pages))}
         for section in sections:
-            writer.add_outline_item(section.title, section.among(indices, source)[0], group)
+            first = section.among(indices, source)[0]
+            writer.add_outline_item(title=section.title, page_number=first, parent=group)
         writer.write(draft)
     except (InputError, OSError):
         raise

@@ -58,6 +58,7 @@ _PAGE_STARTS = {
     Kind.DJVU: re.compile(rb"<OBJECT[\s>]"),
     Kind.TEXT: re.compile(rb"\A|\f(?=[\s\0]*[^\s\0])"),
 }
+_MANIFEST = re.compile(r'iiif\.io\\?/api\\?/presentation|"(sc:)?(Manifest|Canvas)"')
 _CONTENT_KEY = re.compile(r'"(text|counts)"\s*:', re.I)
 _FEATURES_KEY = re.compile(r'"(features|htid|schemaVersion|tokenPosCount)"\s*:')
 _HEADER_CELL = r"""(?:^|[,;|\t])[ "]*({})[ "]*(?=$|[,;|\t])"""
@@ -120,12 +121,11 @@ def _by_content(source: Source, suffix: str) -> Kind | None:
         if kind is not None and (kind is not Kind.OTHER or suffix != "txt"):
             return kind
     if re.match(r'(\[\s*)?\{\s*"[^"\n]*"\s*:', start):
-        if "iiif.io/api/presentation" in start:
+        if _CONTENT_KEY.search(start.split("{", 2)[1]):
+            return Kind.TABLE
+        if _MANIFEST.search(start) and suffix != "jsonl":
             return Kind.IIIF
-        is_features = _FEATURES_KEY.search(start) and not _CONTENT_KEY.search(
-            start.split("{", 2)[1]
-        )
-        return Kind.FEATURES if is_features else Kind.TABLE
+        return Kind.FEATURES if _FEATURES_KEY.search(start) else Kind.TABLE
     if suffix in TABLE_SUFFIXES or suffix in _PROMISING:
         return None
     if "text" in (top := start[:400].lower()) or "counts" in top:

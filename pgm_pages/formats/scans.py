@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from pgm_pages.formats.sources import Source
 
+HYPHENS = "-\u00ac\u00ad\u2010\u2e17"
 SOFT_HYPHEN = "\u00ad"
 LONGEST_LONE_PAGE = 20_000
 """In characters. A longer text that comes alone and marks no pages is a whole volume."""
 
-_HYPHEN = "[-\u00ac\u00ad\u2010\u2e17]"
 _BROKEN_WORD = re.compile(
-    rf"{_HYPHEN}(?<=[^\W\d_].|[\u0300-\u036f].)[ \t]*\n[ \t]*([^\W\d_]\S*)[ \t]*\n?"
+    rf"[{HYPHENS}](?<=[^\W\d_].|[\u0300-\u036f].)[ \t]*\n[ \t]*([^\W\d_]\S*)[ \t]*\n?"
 )
 
 

@@ -96,6 +96,8 @@ def write_table(
             f"cannot tell how to write {target}: tables are {', '.join(TABLE_FORMATS)}"
         )
     batches = _as_batches([tables] if isinstance(tables, pd.DataFrame) else tables, columns)
+    if format == "parquet" and not isinstance(tables, pd.DataFrame):
+        batches = map(_with_text_labels, batches)
     with ExitStack() as stack:
         stream: Any = target
         if isinstance(target, str | os.PathLike):
@@ -161,6 +163,12 @@ def _as_batches(
         written = True
     if not written:
         yield pa.table({name: pa.array([], TEXT) for name in columns or ()})
+
+
+def _with_text_labels(batch: pa.Table) -> pa.Table:
+    """Parquet fixes a column's type at the start, and a label 2a may follow the labels 1 and 2."""
+    index = batch.schema.get_field_index("label")
+    return batch if index < 0 else batch.set_column(index, "label", batch[index].cast(TEXT))
 
 
 def _as_array(column: pd.Series) -> pa.Array:

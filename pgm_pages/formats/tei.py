@@ -12,12 +12,12 @@ from lxml import etree
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.scans import SOFT_HYPHEN, Page, Scan, rejoin, without_page_breaks
+from pgm_pages.formats.scans import HYPHENS, SOFT_HYPHEN, Page, Scan, rejoin, without_page_breaks
 from pgm_pages.formats.sources import Source
 
 # Unicode sets these two aside for a program's own use.
 _LINE, _EVENT = "\ufdd0", "\ufdd1"
-_LINE_ENDS = re.compile(f"{_LINE}[ {_LINE}]*")
+_OTHER_HYPHENS = HYPHENS.replace("-", "")
 _DIVISIONS = ["front", "body", "back", "titlePage", "div", *(f"div{n}" for n in range(8))]
 _OWN_LINES = (
     "ab argument byline castItem cb closer dateline docAuthor docEdition docImprint epigraph "
@@ -43,8 +43,9 @@ class _Sheet:
     is_duplicate: bool = False
 
     def page(self) -> Page:
-        text = "".join([*self.text, _LINE, *self.notes]).replace(f" {_LINE}", _LINE)
-        text = rejoin(_LINE_ENDS.sub("\n", text).strip())
+        lines = "".join([*self.text, _LINE, *self.notes]).split(_LINE)
+        text = "\n".join(filter(None, map(str.strip, lines)))
+        text = rejoin(text) if "-\n" in text or any(h in text for h in _OTHER_HYPHENS) else text
         label = max(self.letters, key=self.letters.__getitem__, default=None)
         return Page(text, label, self.printed_page, self.page_id)
 
@@ -77,13 +78,15 @@ def _remove_unprinted(root: Element, ns: str) -> None:
 
 
 def _mark_lines(root: Element, ns: str) -> None:
-    verse = f"{ns}l"
+    marked = None  # the last element, if nothing follows the mark at its end
     for element in root.iter(*(ns + name for name in _OWN_LINES.split())):
-        if element.tag != verse or element.getprevious() is None:
+        before = element.getprevious()
+        if before is None or before is not marked:
             start = SOFT_HYPHEN + _LINE if element.get("break") == "no" else _LINE
             element.text = start + (element.text or "")
         tail = element.tail
-        element.tail = _LINE if tail is None or tail.isspace() else _LINE + tail
+        marked = element if tail is None or tail.isspace() else None
+        element.tail = _LINE if marked is not None else _LINE + tail
     for cell in root.iter(f"{ns}cell"):
         cell.tail = " "
 

@@ -1,0 +1,139 @@
+import pickle
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from pgm_pages import InputError, read_pages
+from pgm_pages.formats import LabelTable, find_volumes
+from tests.formats.samples import alto, cells, hocr, save, save_package, save_pdf, save_zip
+
+
+def test_pages_come_in_natural_order(tmp_path):
+    files = {f"p{n}.txt": f"text {n}" for n in (7, 10, 1, 12, 2, 9, 3, 11, 4, 8, 5, 6)}
+    files |= {"README.txt": "About", "._p1.txt": "\0", "p1.jpg": "\0"}
+    for name, text in files.items():
+        save(tmp_path / "book" / name, text)
+    for path in (tmp_path / "book", save_zip(tmp_path / "book.zip", files)):
+        rows = read_pages(path)[["document", "page", "text", "page_id"]].to_numpy().tolist()
+        assert rows == [["book", n, f"text {n}", f"p{n}"] for n in range(1, 13)]
+
+
+def test_a_collection_with_one_bad_volume(tmp_path):
+    save_package(tmp_path / "a" / "book")
+    save(tmp_path / "b" / "book" / "1.xml", alto("one"))
+    save(tmp_path / "bad.pdf", "%PDF-1.4 cut")
+    save_pdf(tmp_path / "good.pdf", ["a", "b"])
+    save(tmp_path / "labels.csv", "document,page,label\ngood,1,a\n")
+    save(tmp_path / "v1.hocr", hocr("a", "b"))
+    save(tmp_path / "v2.hocr", hocr("a", "b", "c"))
+    save_zip(tmp_path / "z.zip", {"z/1.txt": "a"})
+    found = {}
+    for volume in pickle.loads(pickle.dumps(list(find_volumes(tmp_path)))):
+        try:
+            found[volume.name] = len(next(volume.tables())), len(volume.files)
+        except InputError as error:
+            found[volume.name] = "bad.pdf" in str(error)
+    assert found == {
+        "a/book": (4, 5),
+        "b/book": (1, 1),
+        "bad": True,
+        "good": (2, 1),
+        "v1": (2, 1),
+        "v2": (3, 1),
+        "z": (1, 1),
+    }
+
+
+def test_a_package_claims_only_its_own_files(tmp_path):
+    save_package(tmp_path).rename(tmp_path / "book.xml")
+    save_pdf(tmp_path / "book.pdf", ["a"])
+    save_pdf(tmp_path / "book_two.pdf", ["a"])
+    save(tmp_path / "diary" / "1.txt", "a")
+    assert [volume.name for volume in find_volumes(tmp_path)] == ["book", "book_two", "diary"]
+
+
+def test_namesakes_are_not_merged(tmp_path):
+    paths = [save(tmp_path / folder / "book.txt", "a\fb") for folder in "ab"]
+    assert read_pages(paths)["document"].unique().tolist() == ["a/book", "b/book"]
+    assert read_pages([tmp_path / "a", tmp_path / "b"])["document"].nunique() == 2
+    tables = [save(tmp_path / f"{name}.csv", "document,text\nd,a\n") for name in "ab"]
+    with pytest.raises(InputError, match=r"a\.csv and in .*b\.csv"):
+        read_pages(tables)
+
+
+@pytest.mark.parametrize("broken", ["", "<html>Not found</html>", alto("two")[:-9]])
+def test_a_broken_page_never_shifts_the_others(tmp_path, broken):
+    for number, content in enumerate([alto("one"), broken, alto("three")], 1):
+        save(tmp_path / f"{number}.xml", content)
+    with pytest.raises(InputError, match=r"2\.xml"):
+        read_pages(tmp_path)
+
+
+def test_nothing_to_read_is_an_error(tmp_path):
+    with pytest.raises(InputError, match="holds no pages"):
+        read_pages(tmp_path)
+    with pytest.raises(InputError, match=r"absent\.pdf: No such file"):
+        read_pages(tmp_path / "absent.pdf")
+
+
+def test_text_and_counts_in_one_table(tmp_path):
+    save(tmp_path / "a.txt", "a\fb")
+    save(tmp_path / "b.jsonl", '{"counts": {"a": 1}}')
+    assert read_pages(tmp_path)["counts"].isna().tolist() == [True, True, False]
+
+
+@pytest.fixture
+def books(tmp_path):
+    return save(tmp_path / "t.csv", "document,text,label\n007,a,x\n007,b,y\n007,c,\n7,d,x\n")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "Document;Page;Label\n007;1;\n007;2;z\n007;3;z\n",
+        "document,first page,last page,label\n007,2,3,z\n",
+    ],
+)
+def test_labels_supply_and_override(books, tmp_path, labels):
+    assert cells(read_pages(books, labels=save(tmp_path / "l.csv", labels))) == list("xzzx")
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ("document,page,label\n7,2,z\n", "match no page.*'7', page 2"),
+        ("document,page,label\n7,1,z\n7,1,y\n", "two labels"),
+        ("document,page,label\n7,ii,z\n", "not a page's number"),
+        ("page,label\n1,z\n", "`document`"),
+    ],
+)
+def test_labels_that_do_not_fit(books, tmp_path, labels, cause):
+    with pytest.raises(InputError, match=cause):
+        read_pages(books, labels=save(tmp_path / "l.csv", labels))
+
+
+def test_labels_apply_chunk_by_chunk(books):
+    labels = LabelTable.read(pd.DataFrame({"document": ["007", "7"], "page": 1, "label": "z"}))
+    matched = [labels.apply(chunk)[1] for _, chunk in read_pages(books).groupby("document")]
+    labels.require_matched(matched)
+    with pytest.raises(InputError, match="1 of 2 rows"):
+        labels.require_matched(matched[:1])
+
+
+def test_label_maps(books, tmp_path):
+    files = (
+        save(tmp_path / "m.csv", "From,To\nx,y\ny,\n"),
+        save(tmp_path / "m.json", '{"x": "y", "y": null}'),
+    )
+    for label_map in ({"x": "y", "y": None}, "x=y, y=", "x=y,*=", *files):
+        assert cells(read_pages(books, label_map=label_map)) == ["y", None, None, "y"]
+
+
+def test_a_table_loads_no_other_format(books):
+    code = (
+        f"import sys, pgm_pages; pgm_pages.read_pages({str(books)!r}); "
+        "assert not {'lxml', 'pypdf', 'pypdfium2', 'openpyxl'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
