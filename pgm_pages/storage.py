@@ -9,7 +9,6 @@ import dataclasses
 import json
 import math
 import zipfile
-import zlib
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -18,7 +17,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pgm_pages.atomic import PathLike, writing
-from pgm_pages.errors import ModelFileError, PgmPagesError, listing
+from pgm_pages.errors import ModelFileError, listing
 
 FORMAT = "pgm-pages model"
 FORMAT_VERSION = 1
@@ -31,18 +30,6 @@ _MODELS = {
     "page classifier": ("pgm_pages.classifier", "PageClassifier"),
     "category ranker": ("pgm_pages.ranker", "CategoryRanker"),
 }
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    ArithmeticError,
-    AttributeError,
-    EOFError,
-    LookupError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)
 _PARTS: dict[str, Any] = {}
 _Class = TypeVar("_Class", bound=type)
 
@@ -107,7 +94,8 @@ def load(model: PathLike) -> Any:
             return _read(archive, path)
     except ModelFileError:
         raise
-    except (PgmPagesError, *_DAMAGE) as error:
+    except Exception as error:
+        # zipfile, json and NumPy each report a damaged file in several ways of their own.
         raise ModelFileError(
             f"{path} is not a pgm-pages model, or it is truncated or damaged ({error})"
         ) from error

@@ -44,7 +44,7 @@ class Linear:
     def terms(self, reader: Reader, features: Features, t: int) -> Iterator[Term]:
         yield Term("bias", "base rate", self.bias)
         for blocks, page, suffix in [(self.here, t, ""), (self.before, t - 1, " (page before)")]:
-            for block, weights in blocks.items():
+            for block, weights in blocks.items() if page >= 0 else []:
                 for term in _block_terms(reader, features, block, page, weights):
                     yield term._replace(name=term.name + suffix)
 

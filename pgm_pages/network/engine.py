@@ -6,22 +6,17 @@ m_t(X_t) / m_t+1(X_t+1), for the forward messages m. Those factors cancel along 
 change the range of the numbers and never the answer. The last clique goes in first, as the root.
 """
 
-import warnings
 from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 from pgmpy.factors.discrete import DiscreteFactor
+from pgmpy.inference import BeliefPropagation, VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork, JunctionTree
 
 from pgm_pages.arrays import Floats, log, normalise
 from pgm_pages.errors import InputError
 from pgm_pages.inference import Evidence, Expectations, Path, Trellis
-
-with warnings.catch_warnings():
-    # pgmpy warns of its own deprecated modules as it imports them.
-    warnings.simplefilter("ignore", FutureWarning)
-    from pgmpy.inference import BeliefPropagation, VariableElimination
 
 MAX_PAGES = 5000
 """pgmpy's junction trees take time quadratic in the pages of a document."""
