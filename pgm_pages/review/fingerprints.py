@@ -6,6 +6,7 @@ but leave `007#5f1c09ab` alone.
 
 import hashlib
 import re
+from math import isclose
 
 import pyarrow as pa
 
@@ -48,12 +49,16 @@ def original_name(cell: str, recorded: str) -> str:
 
     >>> original_name("7", "007"), original_name("Mar-84", "1884-03")
     ('007', '1884-03')
-    >>> original_name("1884-04", "1884-03"), original_name("vol10", "vol1")
-    ('1884-04', 'vol10')
+    >>> original_name("3.9015E+13", "39015012345678")
+    '39015012345678'
+    >>> original_name("1884-04", "1884-03"), original_name("10", "7")
+    ('1884-04', '10')
     """
-    if not _CONVERTIBLE.fullmatch(recorded):
+    if not (_CONVERTIBLE.fullmatch(recorded) and _CONVERTIBLE.fullmatch(cell)):
         return cell
-    # A number keeps only 15 digits. Any other conversion changes the pattern of the digits.
-    rounded = len(recorded) > 15 and cell[:14] == recorded[:14]
-    reshaped = re.sub(r"\d", "0", cell) != re.sub(r"\d", "0", recorded)
-    return recorded if rounded or reshaped else cell
+    try:
+        # A spreadsheet keeps 15 digits of a number, and saves as few as 3 with an exponent.
+        converted = isclose(float(cell), float(recorded), rel_tol=0.01 if "E" in cell else 1e-14)
+    except ValueError:
+        converted = re.sub(r"\d", "0", cell) != re.sub(r"\d", "0", recorded)
+    return recorded if converted else cell

@@ -28,7 +28,7 @@ _WIDTHS = {
     "suggestion": 18,
     "probability": 13,
     "runner_up": 18,
-    "snippet": 90,
+    "snippet": 100,
     "fingerprint": 24,
 }
 _SNIPPET = 260

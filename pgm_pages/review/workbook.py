@@ -5,12 +5,13 @@ from typing import IO
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from pgm_pages.pages import Category
 
+_ROW_POINTS = 48
 _HELP = (
     "Choose the page's label, even where the suggestion is right. "
     "Leave the cell empty if you have not checked the page."
@@ -37,13 +38,17 @@ def dress(
     )
     sheet.add_data_validation(choice)
     wrapped, plain_top = Alignment("left", "top", wrap_text=True), Alignment("left", "top")
-    highlight, faint = PatternFill("solid", fgColor="FFF6D5"), Font(color="888888")
+    highlight, faint = PatternFill("solid", fgColor="FFF6D5"), Font("Calibri", 11, color="888888")
+    rule = Border(bottom=Side("thin", color="DDDDDD"))
+    for row in range(2, sheet.max_row + 1):
+        sheet.row_dimensions[row].height = _ROW_POINTS
     for header, *cells in sheet.iter_cols():
         name = str(header.value)
         letter = get_column_letter(header.column or 1)
-        header.font = Font(bold=True)
+        header.font = Font("Calibri", 11, bold=True)
         sheet.column_dimensions[letter].width = widths.get(name, 16)
         for cell in cells:
+            cell.border = rule
             cell.alignment = wrapped if name == "snippet" else plain_top
             if name == "label":
                 # As text, so that a typed 01 or 3-4 is not made a number or a date.

@@ -78,7 +78,7 @@ def pieces(text: str, marks: Iterable[Mark]) -> list[Piece]:
 
 
 def _words(text: str, causes: list[Cause], vocabulary: Vocabulary) -> Iterator[Mark]:
-    words = [cause for cause in causes if cause.kind in ("word", "top")]
+    words = [cause for cause in causes if cause.kind in ("word", "top", "bottom")]
     words = [cause for cause in words[:_WORDS_MARKED] if abs(cause.log_odds) >= _NEGLIGIBLE]
     scores: dict[int, float] = {}
     for cause, parts in zip(words, tokenize([c.name for c in words]).lists(), strict=True):

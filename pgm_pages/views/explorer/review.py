@@ -69,9 +69,9 @@ class OpenDocument:
                 try:
                     self._given(self.review(corrections).pins | {page: label}, None)
                 except ImpossibleEvidenceError as error:
+                    reason = str(error).removeprefix(f"document {self.pages.names[0]!r}, ")
                     raise ImpossibleEvidenceError(
-                        f"Page {page} cannot be {label}, so nothing was changed. With that pin, "
-                        f"at {error}"
+                        f"Page {page} cannot be {label}, so nothing changed. It fails at {reason}"
                     ) from None
             if label != previous:
                 file.write(corrections.changed(self._name, self._digest, page, label))

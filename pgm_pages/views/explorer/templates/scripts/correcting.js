@@ -10,7 +10,8 @@ const otherTabs = new BroadcastChannel("pins");
 async function pin(category) {
   if (!state.beliefs) return;
   const [{ index }, position] = [state.document, state.position];
-  const previous = await send(position, category, category === null ? "Unpinned" : "Pinned");
+  const removal = position in state.beliefs.pins ? "Unpinned" : "No pin is on";
+  const previous = await send(position, category, category === null ? removal : "Pinned");
   if (previous !== category) state.history.push({ index, page: state.document.pages[position], previous });
   $("undo").ariaDisabled = !state.history.length;
 }
@@ -34,9 +35,10 @@ async function send(position, category, verb) {
 }
 
 async function reweigh() {
-  const [before, weight] = [state.weight, WEIGHTS[$("weight").value]];
-  if (weight === before || !state.beliefs) return;
+  const weight = WEIGHTS[$("weight").value];
+  if (weight === state.weight) return;
   state.weight = weight;
+  if (!state.beliefs) return;
   const own = weight === data.weight ? ", the model’s own" : "";
   showChange(await source.document(state.document.index), `Evidence weight ${rounded(weight)}${own}.`);
 }

@@ -42,6 +42,7 @@ async function openDocument(index, page = null) {
     ? "Pin a page’s label, by click or number key, and every other page is inferred again around it."
     : "Click a page on the map, or move with the arrow keys.");
   believe(opened);
+  if (opened.beliefs) revealLabel();
 }
 
 /** Take on new beliefs about the open document, and show them. */
@@ -85,6 +86,7 @@ function goTo(position) {
   state.position = clamp(position, 0, pageCount() - 1);
   state.rival = null;
   redraw();
+  revealLabel();
 }
 
 function goToNumber(page) {

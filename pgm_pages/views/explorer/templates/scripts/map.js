@@ -116,6 +116,13 @@ function drawChoices() {
   }
 }
 
+/** With more categories than fit, scroll the map to the current page's label. */
+function revealLabel() {
+  const pane = $("grid").parentNode;
+  const [row, frame] = [pane.querySelector(".chosen"), pane].map((part) => part.getBoundingClientRect());
+  pane.scrollBy(0, Math.max(0, row.bottom - frame.bottom) + Math.min(0, row.top - frame.top));
+}
+
 /** One side of light-dark(a, b), which a canvas cannot read. */
 const inTheme = (colour) => colour.match(/#\w+/g)[isDark() ? 1 : 0];
 

@@ -1,6 +1,6 @@
 // The current page: its text, its explanation and its state in the grammar.
 
-const QUOTED = { word: "", top: "at the top", heading: "heading" };
+const QUOTED = { word: "", top: "at the top", bottom: "at the bottom", heading: "heading" };
 
 function drawPage() {
   const t = state.position;
@@ -80,6 +80,7 @@ function buildGrammar() {
   picture.replaceChildren(graph);
   const { x, y, width, height } = graph.getBBox();
   picture.setAttribute("viewBox", [x - 8, y - 8, width + 16, height + 16].join(" "));
+  $("panels").classList.toggle("wide-grammar", width > 2.5 * height);
   picture.style.maxWidth = "none";
   categories.forEach((_, k) => picture.querySelectorAll(`.category-${k}`).forEach((node) => paint(node, k)));
 }
@@ -90,11 +91,11 @@ function fitGrammar() {
   const picture = pane.querySelector("svg");
   const { width, height } = picture.viewBox.baseVal;
   const whole = Math.min((pane.clientWidth - rem()) / width, (pane.clientHeight - rem()) / height);
-  picture.style.width = `${width * clamp(whole, rem() / 17, rem() / 9)}px`;
+  picture.style.width = `${width * (whole > rem() / 21 ? Math.min(whole, rem() / 9) : rem() / 17)}px`;
 }
 
 function enlargeGrammar(enlarged = !$("grammar-card").classList.contains("enlarged")) {
   $("grammar-card").classList.toggle("enlarged", enlarged);
-  $("enlarge").ariaPressed = enlarged;
+  $("enlarge").textContent = enlarged ? "Close" : "Enlarge";
   redraw();
 }
