@@ -1,6 +1,6 @@
 """The default's networks, as a function of a few weights for each source.
 
-Every category has the same general-language state G. Each of its sources lifts the terms that it
+Categories share a general-language state G. Each source of a category lifts the terms that it
 holds, by an amount that is log-linear in what the records say of the term:
 
     lift(w, s, c) = exp(weights[s] . features(w, s, c))
@@ -11,7 +11,7 @@ share of Z(c).
 """
 
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -46,6 +46,7 @@ _CELL_FEATURES = 4
 _MAIN_SHARE = 0.7
 _LENGTH_DISCOUNT = 0.3
 _MAX_LOG_LIFT = 20
+_BORROWED_TERMS = 2000
 
 
 class _Source(NamedTuple):
@@ -114,21 +115,19 @@ class Lifts:
             self._sources.append(_Source(term[at], category[at], features, slot[at]))
 
     def networks(self, weights: Floats) -> Networks:
-        width, categories = self.shape
-        lifts = self._lifts(weights)
-        mass = np.column_stack(
-            [
-                np.bincount(source.categories, lift * self.general[source.terms], categories)
-                for source, lift in zip(self._sources, lifts, strict=True)
-            ]
-        ).astype(float)
-        total = np.column_stack([mass, np.ones(categories)])
-        transitions = normalise(np.column_stack([mass * _stand_in(mass), np.ones(categories)]))
+        by_state = [
+            sparse.coo_array((lift, (source.terms, source.categories)), shape=self.shape)
+            for source, lift in zip(self._sources, self._lifts(weights), strict=True)
+        ]
+        by_state.append(self._borrowed(by_state))
+        total = np.column_stack([self.general @ lifts for lifts in by_state])
+        total[:, -1] += 1
+        mass = total[:, :-1]
+        transitions = normalise(np.column_stack([mass * _stand_in(mass), total[:, -1]]))
         floor = (total == 0).astype(float)
         floor[:, -1] = 1
-        terms = np.concatenate([source.terms for source in self._sources])
-        cells = [s.categories * len(self.states) + index for index, s in enumerate(self._sources)]
-        entries = np.concatenate(lifts), (terms, np.concatenate(cells))
+        # From a block of columns for each state to one for each category.
+        order = np.arange(total.size).reshape(-1, len(total)).T.ravel()
         return Networks(
             self.states,
             transitions,
@@ -137,7 +136,7 @@ class Lifts:
             np.where(total > 0, total, 1),
             # Only a model that was denied some rows has terms that it never saw.
             np.where(self.general > 0, self.general, 1),
-            *stored_lifts(sparse.csr_array(entries, shape=(width, total.size))),
+            *stored_lifts(sparse.hstack(by_state, format="csr")[:, order]),
         )
 
     def scores(self, weights: Floats, counts: Matrix) -> tuple[Floats, Callable[[Floats], Floats]]:
@@ -164,6 +163,20 @@ class Lifts:
 
         return product(counts, gains) - np.outer(lengths, np.log(normaliser)), gradient
 
+    def _borrowed(self, by_source: list[Any]) -> Any:
+        """Lifts of the general state: the average category's, from each source that one lacks.
+
+        Any category's abstracts make the everyday words of abstracts likelier. One that has only
+        headings would otherwise lose a little on each of them.
+        """
+        common = np.argsort(-self.general, kind="stable")[:_BORROWED_TERMS]
+        present = np.array([np.bincount(s.col, minlength=self.shape[1]) > 0 for s in by_source])
+        sums = np.array([source.sum(axis=1)[common] for source in by_source])
+        means = sums.T / present.sum(axis=1).clip(1)
+        lifts = sparse.coo_array(sparse.csr_array(means) @ sparse.csr_array(~present))
+        entries = lifts.data.astype(np.float32), (common[lifts.row], lifts.col)
+        return sparse.coo_array(entries, shape=self.shape)
+
     def _lifts(self, weights: Floats) -> list[Floats]:
         single = weights.astype(np.float32)
         by_term = single[:, _CELL_FEATURES:] @ self._term_features
@@ -181,8 +194,8 @@ def _source_shares(sizes: Floats, main: int) -> Floats:
 
 
 def _stand_in(mass: Floats) -> Floats:
-    """How much more a category's sources must weigh, to make up for those that it lacks."""
+    """How much more a category's sources weigh, to make up halfway for those that it lacks."""
     present = mass > 0
     typical = mass.sum(axis=0) / present.sum(axis=0).clip(1)
     held = present @ typical
-    return np.asarray(typical.sum() / np.where(held > 0, held, 1))[:, None]
+    return np.asarray(np.sqrt(typical.sum() / np.where(held > 0, held, 1)))[:, None]
