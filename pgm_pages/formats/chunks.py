@@ -1,10 +1,12 @@
 """A page table of any size, as chunks of whole documents."""
 
 import tempfile
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pgm_pages.arrays import Ints
-from pgm_pages.errors import InputError, OutputError, listing
+from pgm_pages.errors import InputError, OutputError, PgmPagesWarning, listing
 from pgm_pages.formats.columns import TEXT, as_frame, joined
 from pgm_pages.formats.sources import Source
 from pgm_pages.formats.tables import PAGE_COLUMNS, read_batches
@@ -39,7 +41,10 @@ def page_tables(source: Source, name: str, chunk_pages: int | None) -> Iterator[
             return
         chunk_of_row = _plan(chain(_emptying(start), batches), source, chunk_pages)
     in_order = bool((chunk_of_row[1:] >= chunk_of_row[:-1]).all())
-    pieces = _pieces(source, chunk_of_row)
+    again: Iterable[pa.Table] = read_batches(source, PAGE_COLUMNS)
+    if not in_order:  # every batch is cut into a piece for each chunk, so they had better be few
+        again = _enlarged(again, 3 * chunk_pages)
+    pieces = _pieces(again, chunk_of_row, source)
     for chunk in _gathered(pieces) if in_order else _gathered_on_disk(pieces):
         yield _page_table(chunk, source, name)
 
@@ -57,7 +62,21 @@ def _page_table(cells: pa.Table, source: Source, name: str) -> pd.DataFrame:
     table = as_frame(cells, PAGE_COLUMNS)
     if "page" not in table:
         table.insert(1, "page", table.groupby("document", sort=False).cumcount() + 1)
+    elif table["page"].hasnans:
+        document = table["document"][table["page"].isna()].iloc[0]
+        raise InputError(f"{source}: a row of document {document!r} has no `page`")
+    if "label" in cells.column_names:
+        _warn_of_misspelling(cells["label"].unique().drop_null().to_pylist(), source)
     return table
+
+
+def _warn_of_misspelling(labels: list[str], source: Source) -> None:
+    spellings: dict[str, str] = {}
+    for label in labels:
+        other = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        if other != label:
+            message = f"{source}: {other!r} and {label!r} are two labels; a label map merges them"
+            warnings.warn(message, PgmPagesWarning, stacklevel=2)
 
 
 def _documents(cells: pa.Table, source: Source, rows_before: int) -> pa.ChunkedArray:
@@ -87,10 +106,22 @@ def _plan(batches: Iterable[pa.Table], source: Source, chunk_pages: int) -> Ints
     return chunk
 
 
-def _pieces(source: Source, chunk_of_row: Ints) -> Iterator[tuple[int, pa.Table]]:
+def _enlarged(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+    waiting: list[pa.Table] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= rows:
+            yield joined(list(_emptying(waiting)))
+    if waiting:
+        yield joined(waiting)
+
+
+def _pieces(
+    batches: Iterable[pa.Table], chunk_of_row: Ints, source: Source
+) -> Iterator[tuple[int, pa.Table]]:
     """The file's batches, each cut into the parts that belong to one chunk."""
     done = 0
-    for batch in read_batches(source, PAGE_COLUMNS):
+    for batch in batches:
         chunks = chunk_of_row[done : done + len(batch)]
         done += len(batch)
         if len(chunks) < len(batch):

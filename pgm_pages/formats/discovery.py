@@ -180,19 +180,17 @@ def _loose_volumes(folder: Folder, files: list[Source]) -> list[Volume]:
     seen: set[str] = set()
     strays = by_kind[Kind.DAMAGED] + by_kind[Kind.OTHER]
     for kind in PAGE_FILES:
-        pages = by_kind[kind]
-        if pages and (kind is Kind.TEXT or is_whole_volume(max(pages, key=_size), kind)):
-            volumes = {file for file in pages if is_whole_volume(file, kind)}
-            whole += [(file, kind) for file in pages if file in volumes]
-            pages = [file for file in pages if file not in volumes]
+        volumes = _whole_volumes(by_kind[kind], kind)
+        whole += [(file, kind) for file in by_kind[kind] if file in volumes]
+        pages = [file for file in by_kind[kind] if file not in volumes]
         if not pages or seen >= {file.stem for file in pages}:
             continue
         seen.update(file.stem for file in pages)
         # A broken file named like the pages is one of them: leaving it out would shift the rest.
-        shapes = {_NUMBER.sub("0", file.name) for file in pages} if strays else set()
-        broken = [file for file in strays if _NUMBER.sub("0", file.name) in shapes]
+        shapes = {_shape(file) for file in pages} if strays else set()
+        broken = [file for file in strays if _shape(file) in shapes]
         problem = _unrecognised(broken[0]) if broken else None
-        strays = [file for file in strays if _NUMBER.sub("0", file.name) not in shapes]
+        strays = [file for file in strays if _shape(file) not in shapes]
         runs.append(
             Volume(
                 "" if len(pages + broken) > 1 or not whole else pages[0].stem,
@@ -210,6 +208,19 @@ def _loose_volumes(folder: Folder, files: list[Source]) -> list[Volume]:
             kind is Kind.PDF and file.stem in seen and len(seen) > 1
         )  # a page's own PDF, as Tesseract writes it
     ]
+
+
+def _whole_volumes(files: list[Source], kind: Kind) -> set[Source]:
+    """The files of several pages, except an odd long one among single pages named like it."""
+    if not files or not (kind is Kind.TEXT or is_whole_volume(max(files, key=_size), kind)):
+        return set()
+    long = [file for file in files if is_whole_volume(file, kind)]
+    every, longs = Counter(map(_shape, files)), Counter(map(_shape, long))
+    return {file for file in long if 4 * longs[_shape(file)] > every[_shape(file)]}
+
+
+def _shape(file: Source) -> str:
+    return _NUMBER.sub("0", file.name)
 
 
 def _of_file(source: Source, kind: Kind, name: str, folder: Folder | None) -> Volume:

@@ -23,7 +23,7 @@ def read_pages(source: Source) -> list[Page]:
 def _root(source: Source) -> Element:
     content = source.read()
     try:
-        return parse(source, content, keep="all text")
+        return parse(source, content, keep="elements" if b"ocrx_word" in content else "all text")
     except InputError:
         # The HTML parser forgives anything, even a file that lost its last pages.
         if not re.search(rb"</(html|body)\s*>", content[-2000:], re.I) and b"<body" in content:
@@ -66,10 +66,9 @@ def _collect(element: Element, pieces: list[str]) -> None:
     for child in element:
         kind = child.get("class", "")
         if "_word" in kind:
-            word = child.text or ""
-            if len(child):  # a box for each letter
-                word = "".join([piece.strip() for piece in child.itertext()])
-            pieces.append(f" {word}{child.tail or ''}")
+            # Its children, if any, are a box for each letter.
+            word = "".join(map(str.strip, child.itertext())) if len(child) else child.text
+            pieces += " ", word or "", child.tail or ""
             continue
         ends_line = (kind.startswith("ocr") or "_line" in kind) and not kind.endswith(
             ("cinfo", "glyph", "dropcap", "math", "chem")

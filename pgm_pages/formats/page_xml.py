@@ -56,8 +56,8 @@ def _references(group: Element) -> Iterator[str]:
 
 
 def _region_text(region: Element, ns: str) -> str:
-    lines = list(region.iterchildren(f"{ns}TextLine"))
-    texts = [text for line in sorted(lines, key=_index) if (text := _text(line, ns))]
+    lines = sorted(region.iterchildren(f"{ns}TextLine"), key=_index)
+    texts = [text for line in lines if (text := _text(line, ns))]
     if not texts and region.find(f"{ns}TextRegion") is not None:
         return ""  # its text is that of the regions inside it
     own = _own_text(region, ns)
@@ -79,24 +79,25 @@ def _text(line: Element, ns: str) -> str:
 
 
 def _own_text(element: Element, ns: str) -> str:
-    tag, versions = f"{ns}TextEquiv", []
-    for child in reversed(element):  # they follow the words and lines, which may be many
+    """The version with the lowest index. Versions follow the words or lines, which may be many."""
+    tag, best = f"{ns}TextEquiv", None
+    child = element[-1] if len(element) else None
+    while child is not None:
         if child.tag == tag:
-            versions.insert(0, child)
-        elif versions:
+            best = child if best is None or _index(child) <= _index(best) else best
+        elif best is not None:
             break
-    if not versions:
+        child = child.getprevious()
+    if best is None or not len(best):
         return ""
-    best = versions[0] if len(versions) == 1 else min(versions, key=_index)
-    for part in reversed(best):  # Unicode stands after PlainText
-        if part.text:
-            return str(part.text.strip())
-    return ""
+    text: str = best[-1].text or best[0].text or ""  # Unicode stands after PlainText
+    return text.strip()
 
 
 def _index(element: Element) -> float:
     index = element.get("index")
     if index is None:
-        custom = _CUSTOM_INDEX.search(element.get("custom", ""))
+        custom = element.get("custom")
+        custom = custom and _CUSTOM_INDEX.search(custom)
         index = custom[1] if custom else ""
     return float(index) if index.isdecimal() else inf

@@ -5,6 +5,7 @@ import re
 from enum import StrEnum
 
 from pgm_pages.errors import InputError
+from pgm_pages.formats.scans import LONGEST_LONE_PAGE
 from pgm_pages.formats.sources import Source
 
 
@@ -34,7 +35,7 @@ TABLE_SUFFIXES = {"csv", "tsv", "tab", "jsonl", "ndjson", "parquet", "xlsx", "xl
 
 _HEAD = 4096
 _LONGEST_PROLOGUE = 2**17
-_LARGEST_PAGE_TEXT = 100_000
+_LARGEST_NUMBERED_PAGE = 100_000
 _MEDIA = {"jpg", "jpeg", "jp2", "tif", "tiff", "png", "gif", "webp", "djvu", "epub", "docx", "md"}
 _PROMISING = {"xml", "alto", "hocr", "tei", "mets", "pdf", "zip"}
 _ROOTS = {
@@ -94,8 +95,11 @@ def kind_of(source: Source) -> Kind:
 def is_whole_volume(source: Source, kind: Kind) -> bool:
     """Whether a file in one of the page formats holds more than one page."""
     try:
-        if kind is Kind.TEXT and (source.size > _LARGEST_PAGE_TEXT or "_djvu." in source.name):
-            return True
+        if kind is Kind.TEXT:
+            is_numbered = any(map(str.isdigit, source.stem))
+            limit = _LARGEST_NUMBERED_PAGE if is_numbered else LONGEST_LONE_PAGE
+            if source.size > limit or "_djvu." in source.name:
+                return True
         if kind not in _PAGE_STARTS:
             return False
         starts = _PAGE_STARTS[kind].finditer(source.read())

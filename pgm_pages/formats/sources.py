@@ -72,8 +72,10 @@ class Source:
     def size(self) -> int:
         if self.archive:
             return _opened(self.archive).members[self.path].file_size
-        with self._explaining():
+        try:
             return os.stat(self.path).st_size  # noqa: PTH116
+        except OSError as error:
+            raise InputError(f"cannot read {self}: {error.strerror}") from error
 
     def listing(self) -> tuple[list["Source"], list["Source"]]:
         """This folder's files and its subfolders, in natural order, without hidden ones."""
@@ -132,6 +134,8 @@ class Source:
             yield io.TextIOWrapper(stream, encoding)
 
     def head(self, size: int) -> bytes:
+        if (content := self._uncompressed(size)) is not None:
+            return content
         with self.open() as stream:
             return stream.read(size)
 
@@ -139,6 +143,8 @@ class Source:
         size = self.size
         if size > MAX_BYTES:
             raise InputError(f"{self} is larger than the limit of {MAX_BYTES >> 20} MiB")
+        if (content := self._uncompressed(-1)) is not None:
+            return content
         with self.open() as stream:
             if not isinstance(stream, gzip.GzipFile | bz2.BZ2File):
                 return stream.read()
@@ -152,6 +158,17 @@ class Source:
         with self._explaining():
             text = content.decode(json.detect_encoding(content))
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def _uncompressed(self, size: int) -> bytes | None:
+        """The usual case, at a fraction of the cost of `open`, which also explains any failure."""
+        if self.archive:
+            return None
+        try:
+            with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
+                content = file.read(size if size < 0 else max(size, 3))
+        except OSError:
+            return None
+        return None if content.startswith((b"\x1f\x8b", b"BZh")) else content
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

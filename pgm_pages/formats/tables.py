@@ -146,7 +146,8 @@ def _reader_of(source: Source) -> str:
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{source} is an old or encrypted workbook: save it as xlsx or CSV")
     start = head.decode(json.detect_encoding(head), "ignore")
-    return "json_lines" if _JSON_START.match(start) else "delimited"
+    is_json = _JSON_START.match(start) or (table_format(source.name) == "jsonl" and '{"' in start)
+    return "json_lines" if is_json else "delimited"
 
 
 def _as_batches(

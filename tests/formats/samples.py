@@ -98,6 +98,6 @@ def save_pdf(path, texts, bookmark=None):
         content.set_data(f"BT /F 12 Tf 14 TL 10 180 Td {lines} ET".encode())
         page.replace_contents(content)
     if bookmark:
-        writer.add_outline_item(bookmark, 0)
+        writer.add_outline_item(title=bookmark, page_number=0)
     writer.write(path)
     return path

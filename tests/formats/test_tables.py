@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pgm_pages import InputError, OutputError, read_pages
+from pgm_pages import InputError, OutputError, PgmPagesWarning, read_pages
 from pgm_pages.formats import delimited, find_volumes, read_table, write_table
 from tests.formats.samples import cells, save
 
@@ -89,11 +89,17 @@ def test_as_people_save_it(tmp_path, content):
         ('{"text": "a"}\n{"text": \n', "line 2"),
         ("page,counts\n1,many\n", "map words to numbers"),
         ("document,text\na,b\n,c\n", "row 2"),
+        ("document,page,text\na,1,b\nTotal,,\n", "'Total' has no `page`"),
     ],
 )
 def test_bad_tables_name_the_file_and_the_cause(tmp_path, content, cause):
     with pytest.raises(InputError, match=f"bad.csv.*{cause}"):
         read_pages(save(tmp_path / "bad.csv", content))
+
+
+def test_labels_that_differ_only_in_case_are_pointed_out(tmp_path):
+    with pytest.warns(PgmPagesWarning, match="'body' and 'Body'"):
+        read_pages(save(tmp_path / "t.csv", "text,label\na,body\nb,Body\n"))
 
 
 def test_text_never_becomes_a_formula(tmp_path):

@@ -71,6 +71,13 @@ def test_a_broken_page_never_shifts_the_others(tmp_path, broken):
         read_pages(tmp_path)
 
 
+def test_a_long_page_stays_a_page_and_a_short_book_a_book(tmp_path):
+    for number in range(1, 6):
+        save(tmp_path / f"p{number}.txt", "word " * (30_000 if number == 2 else 1))
+    save(tmp_path / "pamphlet.txt", "word " * 5000)
+    assert [len(volume.files) for volume in find_volumes(tmp_path)] == [5, 1]
+
+
 def test_nothing_to_read_is_an_error(tmp_path):
     with pytest.raises(InputError, match="holds no pages"):
         read_pages(tmp_path)
