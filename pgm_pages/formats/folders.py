@@ -49,7 +49,7 @@ class Folder:
         except InputError:
             content = b""
         links = b"\n".join(_LINK.findall(content) + _GROUP.findall(content))
-        names = set()
+        names: set[str] = set()
         for link in (
             unquote(links.decode(errors="replace")).replace("\\", "/").casefold().split("\n")
         ):

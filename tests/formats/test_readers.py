@@ -27,7 +27,7 @@ def test_alto_halves_give_the_word_once(read):
 
 @pytest.mark.parametrize("hyphen", "-¬⸗\u00ad")
 def test_line_end_hyphens_are_rejoined_and_lines_kept(read, tmp_path, hyphen):
-    lines = ["HEAD", f"the har{hyphen}", "bour, at 1-", "2 o'clock"]
+    lines = ["HEAD  ", f"the har{hyphen}", "bour, at 1-", "2 o'clock"]
     mended = "HEAD\nthe harbour,\nat 1-\n2 o'clock"
     assert read(alto(*lines))["text"][0] == mended
     assert read("\r\n".join(lines), "p.txt")["text"][0] == mended
@@ -117,6 +117,11 @@ def test_extracted_features_sum_their_sections(read):
 
 def test_form_feeds_keep_blank_pages(read):
     assert read("\fa\f\fb\f\n", "b.txt")["text"].tolist() == ["", "a", "", "b"]
+
+
+def test_a_lone_empty_text_is_refused_for_labelling(tmp_path):
+    with pytest.raises(InputError, match="is empty"):
+        for_labelling(save(tmp_path / "book.txt", " \n"))
 
 
 def test_a_volume_without_page_breaks_is_refused_for_labelling(tmp_path):
