@@ -132,7 +132,7 @@ class Corrections:
 def read_corrections(path: PathLike) -> Corrections:
     """Read a table of labels: the explorer's, a filled-in review sheet, or one's own."""
     table = read_table(path, COLUMNS, required=COLUMNS[:3])
-    if others := set(table) - set(COLUMNS):
+    if others := set(table.columns) - set(COLUMNS):
         # Named columns are read as typed, so a note of "1.50" is not written back as 1.5.
         table = read_table(path, {*COLUMNS, *others})
     return Corrections(table.to_dict("records"), path)

@@ -67,8 +67,7 @@ def write_sheet(
 ) -> None:
     """Write a review sheet. In xlsx, `label` is highlighted and offers the categories."""
     refuse_overwriting(path, inputs)
-    if _holds_labels(path):
-        raise OutputError(f"{path} has labels in it, and is not overwritten: choose another name")
+    _refuse_overwriting_answers(path)
     if table_format(path) != "xlsx":
         write_table(sheet, path)
         return
@@ -117,10 +116,13 @@ def _snippet(text: str) -> str:
     return joined if len(joined) <= _SNIPPET else f"{joined[:_SNIPPET]}…"
 
 
-def _holds_labels(path: PathLike) -> bool:
-    if not Path(path).is_file():
-        return False
+def _refuse_overwriting_answers(path: PathLike) -> None:
+    if not Path(path).is_file() or not Path(path).stat().st_size:
+        return
     try:
-        return len(read_corrections(path)) > 0
+        problem = "has labels in it" if len(read_corrections(path)) else None
     except InputError:
-        return False
+        # It may be a filled-in sheet with one slip in it.
+        problem = "is not an empty review sheet"
+    if problem:
+        raise OutputError(f"{path} {problem}, and is not overwritten: choose another name")

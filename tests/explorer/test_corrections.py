@@ -48,6 +48,12 @@ def test_a_second_sheet_keeps_the_first_ones_answers(model, issue, saved, tmp_pa
         write_sheet(sheet, tmp_path / "next.xlsx", model.classes_.tolist())
 
 
+def test_a_sheet_that_cannot_be_read_is_not_overwritten(model, issue, saved):
+    saved.write_text("document,page,label\n1891-08,vii,garden\n")
+    with pytest.raises(pp.OutputError, match="not overwritten"):
+        write_sheet(review_sheet(model, issue), saved, [])
+
+
 def test_names_that_excel_converted_come_back(model, fragile, saved):
     prints = {n: fingerprint(Documents.of(t)) for n, t in fragile.groupby("document")}
     saved.write_text(

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pgm_pages as pp
-from pgm_pages.formats import find_volumes
+from pgm_pages.formats import find_volumes, read_table
 from pgm_pages.review import CorrectionsFile, read_corrections
 from pgm_pages.views.explorer import Shelf
 from pgm_pages.views.explorer.page_view import Cause, _headings
@@ -68,7 +68,9 @@ def test_corrections_that_do_not_fit_the_model_are_told_and_kept(
     saved.write_text("document,page,label\n1891-08,1,story\n1891-08,2,index\n1891-08,6,Story\n")
     answer = pin(client_of(explorer_of(issue)), model, 3, "harbour").json
     assert set(answer["beliefs"]["pins"]) == {"3", "5"}
-    assert ["page 1 to story" in answer["notices"][0], "'index'" in answer["notices"][1]] == [1, 1]
+    impossible, unknown = answer["notices"]
+    assert "page 1 to story is not applied" in impossible
+    assert "unknown label 'index'" in unknown
     assert len(read_corrections(saved)) == 4
 
 
@@ -138,8 +140,13 @@ def test_a_malformed_pin_changes_nothing(client, saved, body):
     assert not saved.exists()
 
 
-def test_every_page_is_shown_whole_and_its_causes_add_up(client, model, issue):
-    posterior = model.posterior(issue)
+@pytest.mark.parametrize("kind", ["classic", "default"])
+def test_every_page_is_shown_whole_and_its_causes_add_up(
+    client_of, explorer_of, model, issue, kind
+):
+    if kind == "default":
+        model = pp.PageClassifier().fit(pp.datasets.demo().query("split == 'train'"))
+    client, posterior = client_of(explorer_of(issue, model)), model.posterior(issue)
     for position, text in enumerate(issue["text"]):
         view = client.get(f"/api/documents/0/pages/{position}").json
         assert text_of(view) == text
@@ -153,6 +160,13 @@ def test_a_heading_is_marked_only_as_a_line():
     text = "for THE SOUTH.\n THE  SOUTH.\nLetters"
     (mark,) = _headings(text, [Cause("heading", "THE SOUTH. (next page)", 2.0)])
     assert text[mark.start : mark.end] == "THE  SOUTH."
+
+
+def test_the_models_warnings_are_shown(client_of, explorer_of):
+    model = pp.PageClassifier().fit(pp.datasets.demo())
+    client = client_of(explorer_of(pd.DataFrame({"counts": [{"roses": 2}]}), model))
+    assert "word counts" in client.get("/api/documents/0").json["notices"][0]
+    assert text_of(client.get("/api/documents/0/pages/0").json) == "roses\u00a0×2"
 
 
 def test_counts_and_integer_labels(client_of, explorer_of, saved):
@@ -176,7 +190,7 @@ def test_the_download_is_what_classify_gives(
     path = tmp_path / f"labels.{format}"
     path.write_bytes(client.get(f"/api/downloads/pages?format={format}").data)
     expected = model.classify(pages, read_corrections(saved).column(pages))
-    pd.testing.assert_frame_equal(pp.formats.read_table(path), expected.reset_index(drop=True))
+    pd.testing.assert_frame_equal(read_table(path), expected.reset_index(drop=True))
 
 
 def test_sections_and_a_manifest_download(client_of, explorer_of, model, issue, tmp_path):

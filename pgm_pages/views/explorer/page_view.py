@@ -82,7 +82,9 @@ def _words(text: str, causes: list[Cause], vocabulary: Vocabulary) -> Iterator[M
     words = [cause for cause in words[:_WORDS_MARKED] if abs(cause.log_odds) >= _NEGLIGIBLE]
     scores: dict[int, float] = {}
     for cause, parts in zip(words, tokenize([c.name for c in words]).lists(), strict=True):
-        for column in vocabulary.columns(parts).tolist():
+        # A longer name is of a word on another page, such as "end (page before)".
+        if len(parts) == 1:
+            column = int(vocabulary.columns(parts)[0])
             scores[column] = scores.get(column, 0) + cause.log_odds
     found = spans(text)
     columns = vocabulary.columns([word for _, _, word in found]).tolist()

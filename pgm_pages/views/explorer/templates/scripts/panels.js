@@ -50,7 +50,7 @@ function drawExplanation({ a, b, causes, total, note }) {
       el("td", { class: "scale" }, el("i", { class: side(odds), "--strength": Math.min(1, Math.abs(odds) / widest) })),
       el("td", { class: "value" }, signed(odds)));
   const rows = causes.map(({ kind, name, log_odds }) =>
-    row({ class: Object.hasOwn(QUOTED, kind) ? "quoted" : "", title: name }, Number(log_odds),
+    row({ class: Object.hasOwn(QUOTED, kind) ? "quoted" : "" }, Number(log_odds),
       el("span", {}, name), QUOTED[kind] && el("small", {}, QUOTED[kind])));
   fill($("why"), [
     note && el("p", {}, note),
