@@ -137,4 +137,4 @@ def _entry(record: pymarc.Record, place: str) -> Entry:
 
 def _clean(text: str) -> str:
     """Composed, and without the MARC-8 escape sequences that conversions leave behind."""
-    return unicodedata.normalize("NFC", _ESCAPE.sub("", text)).strip()
+    return " ".join(unicodedata.normalize("NFC", _ESCAPE.sub("", text)).split())

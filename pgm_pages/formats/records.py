@@ -23,7 +23,7 @@ _NAMES = ("id", "record")
 _BATCH = 4096
 _HEAD = 2**18
 _URI = r"(?:<[^<>\s]+>|[a-z]+://\S+)"
-_ANNIF_LINE = re.compile(rf"[^\t]*\t *{_URI}(?: +{_URI})*\s*")
+_ANNIF_LINE = re.compile(rf'[^\t]*\t *"?{_URI}(?: +{_URI})*"?\s*')
 
 Row = tuple[str, str, str, str]
 
@@ -130,7 +130,7 @@ def _annif_lines(source: Source) -> Iterator[tuple[str, str, list[str]]]:
             text, _, uris = line.partition("\t")
             if uris.strip() and not _ANNIF_LINE.fullmatch(line):
                 raise InputError(f"{name}: after the text and its tab there must be <URI>s only")
-            yield name, text.strip(), [uri.strip("<>") for uri in uris.split()]
+            yield name, text.strip(), [uri.strip('"<>') for uri in uris.split()]
 
 
 def _from_annif(source: Source, skipped: Counter[str]) -> Iterator[Row]:
@@ -148,6 +148,11 @@ def _from_table(path: PathLike, skipped: Counter[str]) -> pd.DataFrame:
     skipped["without text"] = int((~has_text).sum())
     skipped["without a category"] = int((has_text & ~usable).sum())
     table["source"] = table["source"].fillna("abstracts") if "source" in table else "abstracts"
+    table["source"] = table.groupby(table["source"].str.casefold())["source"].transform("first")
+    names = table["category"].dropna().drop_duplicates()
+    if len(alike := names[names.str.casefold().duplicated(keep=False)]):
+        message = f"{path} has categories that differ only in case: {listing(alike)}"
+        warnings.warn(message, PgmPagesWarning, stacklevel=3)
     first = list(RECORD_COLUMNS[:3])
     return table.loc[usable, [*first, *table.columns.drop(first)]].reset_index(drop=True)
 

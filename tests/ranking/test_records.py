@@ -130,6 +130,12 @@ def test_a_table_as_a_spreadsheet_saves_it(saved):
     assert records.attrs["skipped"] == {"without text": 1, "without a category": 1}
 
 
+def test_letter_case_merges_sources_and_is_pointed_out_in_categories(saved):
+    path = saved("text,category,source\nstars,QB,headings\ncomets,qb,Headings\n")
+    with pytest.warns(pp.PgmPagesWarning, match="differ only in case: 'QB', 'qb'"):
+        assert pp.read_records(path)["source"].tolist() == ["headings", "headings"]
+
+
 def test_an_annif_corpus(saved):
     records = pp.read_records(
         saved('"Stars\t<urn:a> <urn:b>\n\nroses\t\ntext\thttp://example.org/c\n')
