@@ -27,8 +27,11 @@ def product_gradient(counts: Matrix, weights: Matrix, slopes: Floats) -> Floats:
 def reading_product(reading: Reading, weights: Matrix) -> Floats:
     """`reading.counts() @ weights`, without making the counts."""
     result = product(reading.pairs, weights)
-    ids, offsets, _ = reading.tokens
-    _add_words(ids, offsets, reading.word_terms, _rows(weights), result)
+    ids, offsets, words = reading.tokens
+    known = np.flatnonzero(reading.word_terms[:, 0] >= 0)
+    order = known[np.argsort(reading.word_terms[known, 0])]
+    occurrences = _occurrences(ids, offsets, len(words))
+    _add_words(order, reading.word_terms, *occurrences, _rows(weights), result)
     return result
 
 
@@ -71,25 +74,45 @@ def _gradient(counts: Rows, weights: Rows, slopes: Floats) -> Floats:
 
 
 @kernel
-def _add_words(ids: Ints, offsets: Ints, word_terms: Ints, weights: Rows, result: Floats) -> None:
-    """Sum each distinct word's terms into one dense row, and add that wherever the word occurs."""
-    ends = np.zeros(len(word_terms) + 1, np.int64)
+def _occurrences(ids: Ints, offsets: Ints, words: int) -> tuple[Ints, Ints]:
+    """A counting sort: word w occurs in `texts[bounds[w]:bounds[w + 1]]`."""
+    bounds = np.zeros(words + 2, np.int64)
     for word in ids:
-        ends[np.uint32(word + 1)] += 1
-    ends = np.cumsum(ends)
+        bounds[np.uint32(word + 2)] += 1
+    bounds = np.cumsum(bounds)
     texts = np.empty(len(ids), np.uint32)
-    for text in range(len(result)):
+    for text in range(len(offsets) - 1):
         for word in ids[offsets[text] : offsets[text + 1]]:
-            texts[np.uint64(ends[np.uint32(word)])] = text
-            ends[np.uint32(word)] += 1
-    row = np.empty(result.shape[1])
-    for word in range(len(word_terms)):
-        if word_terms[word, 0] < 0:
-            continue
-        row[:] = 0.0
-        for term in word_terms[word]:
-            if term >= 0:
-                _add_row(weights, term, 1.0, row)
-        for text in texts[ends[word - 1] if word else 0 : ends[word]]:
-            for column in range(len(row)):
-                result[text, column] += row[column]
+            texts[np.uint64(bounds[np.uint32(word + 1)])] = text
+            bounds[np.uint32(word + 1)] += 1
+    return texts, bounds
+
+
+@kernel
+def _add_words(
+    order: Ints, word_terms: Ints, texts: Ints, bounds: Ints, weights: Rows, result: Floats
+) -> None:
+    """Sum each distinct word's terms into one dense row, and add that wherever the word occurs.
+
+    In the order of their stems, most words can reuse the sums of the word before.
+    """
+    pointers, columns, values = weights
+    # Nothing; the root; that and the stem; those and the spelling.
+    sums = np.zeros((4, result.shape[1]))
+    summed = np.full(3, -2)
+    for word in order:
+        stale = False
+        for level in range(3):
+            term = word_terms[word, (level + 2) % 3]
+            stale |= term != summed[level]
+            if stale:
+                summed[level] = term
+                for column in range(result.shape[1]):
+                    sums[level + 1, column] = sums[level, column]
+                if term >= 0:
+                    for entry in range(np.uint32(pointers[term]), np.uint32(pointers[term + 1])):
+                        sums[level + 1, np.uint32(columns[entry])] += values[entry]
+        for place in range(np.uint64(bounds[word]), np.uint64(bounds[word + 1])):
+            text = texts[place]
+            for column in range(result.shape[1]):
+                result[text, column] += sums[3, column]

@@ -42,6 +42,7 @@ def spread(scores: Floats) -> Floats:
 
 def probabilities(scores: Floats) -> Floats:
     """The softmax of each row."""
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    weights = scores - scores.max(axis=1, keepdims=True)
+    np.exp(weights, out=weights)
     weights /= weights.sum(axis=1, keepdims=True)
     return np.asarray(weights)

@@ -136,17 +136,13 @@ class Lexicon:
     def read(self, tokens: Tokens) -> Reading:
         """A word is known if its stem is. The others are dropped."""
         words = tokens.words
-        _, first_spelling, first_root, first_pair, width = self._first_column.tolist()
+        first_pair, width = self._first_column[-2:].tolist()
         spelling = self._spelling.find(word_keys(words))
         # Stemming costs more than all the rest, so it is kept for spellings never seen before.
-        seen, unseen = np.flatnonzero(spelling >= 0), np.flatnonzero(spelling < 0)
-        terms = np.full((len(words), len(KINDS) - 1), -1, np.int32)
-        terms[seen, 0] = self.spelling_stem[spelling[seen]]
-        terms[unseen, 0] = self.stems.columns([words[word] for word in unseen.tolist()])
-        terms[seen, 1] = spelling[seen] + first_spelling
-        if self.roots:
-            known = np.flatnonzero(terms[:, 0] >= 0)
-            terms[known, 2] = self.stem_root[terms[known, 0]] + first_root
+        unseen = np.flatnonzero(spelling < 0)
+        form = spelling + len(self.stems)
+        form[unseen] = self.stems.columns([words[word] for word in unseen.tolist()])
+        terms = self._form_terms.take(form, axis=0)
         keys, ends, known_words = _adjacent(
             tokens.ids, tokens.offsets, terms[:, 0].copy(), len(self.stems)
         )
@@ -161,6 +157,15 @@ class Lexicon:
     def _first_column(self) -> Ints:
         parts = self.stems, self.spellings, self.roots, self.pairs
         return offsets_of(np.array([len(part) for part in parts]))
+
+    @cached_property
+    def _form_terms(self) -> Ints:
+        """The terms of each stem in a new spelling, of each known spelling, and of no word."""
+        stem = np.append(np.arange(len(self.stems)), self.spelling_stem)
+        form = np.arange(len(stem))
+        root = np.where(self.stem_root >= 0, self.stem_root + self._first_column[2], -1)
+        terms = np.column_stack([stem, np.where(form == stem, -1, form), root[stem]])
+        return np.vstack([terms, [-1, -1, -1]]).astype(np.int32)
 
     @cached_property
     def _spelling(self) -> Lookup:
