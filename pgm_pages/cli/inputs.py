@@ -35,6 +35,8 @@ def files_read(
     """All that `check_output` must protect. `others` are options that may name files."""
     files = list(inputs or ())
     for path in files:
+        if path.is_fifo() or str(path) == "-":
+            raise SettingError(f"{path} is a pipe, and inputs are read twice: save it as a file")
         if path.suffix == ".pgmp":
             raise SettingError(f"{path} is a model, not pages: give it as -m {path}")
     if model is not None:

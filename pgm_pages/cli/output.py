@@ -26,6 +26,10 @@ def check_output(output: Path | None, inputs: Iterable[PathLike] = ()) -> None:
     refuse_overwriting(output, paths)
     if output.is_dir():
         raise OutputError(f"cannot write {output}: it is a folder")
+    if output.exists() and not output.is_file():
+        raise OutputError(
+            f"cannot write {output}: it is not a file; without -o, results go to stdout"
+        )
     around = [path for path in paths if path.is_dir() and folder.is_relative_to(path.resolve())]
     if around and output.exists():
         from pgm_pages.formats import find_volumes

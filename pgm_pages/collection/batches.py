@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pgm_pages.collection.given import MisfitError
 from pgm_pages.collection.job import Job, LoadedJob, loaded
 from pgm_pages.collection.pieces import Piece
 from pgm_pages.collection.selection import NoRowsError, select
@@ -46,6 +47,9 @@ class Outcome(NamedTuple):
 
     @classmethod
     def failure(cls, piece: Piece, problem: str) -> "Outcome":
+        if isinstance(piece.content, pd.DataFrame):
+            first, last = piece.content["document"].iloc[[0, -1]]
+            problem = f"documents {first!r} to {last!r}: {problem}"
         return cls([Report(piece.source, failures=[(None, problem)])], pa.table({}), [], 0.0)
 
 
@@ -74,6 +78,7 @@ class _Batch:
         self.reports: list[Report] = []
         self._waiting: list[tuple[int, pd.DataFrame]] = []
         self._names: set[str] = set()
+        self._columns: set[str] = set()
         self._pages = 0
         self._results: list[tuple[np.ndarray, pa.Table]] = []
 
@@ -82,12 +87,7 @@ class _Batch:
         self.reports.append(report)
         try:
             for table in piece.tables(self.task.job.refuse_unfit):
-                pages, matched = self.task.relabelled(table)
-                report.matched += matched
-                try:
-                    self._queue(select(pages, self.task.job.where), report)
-                except NoRowsError as error:
-                    report.why_empty = str(error)
+                self._admit(table, report)
         except Exception as error:
             report.failures.append((None, problem_in(error)))
 
@@ -105,14 +105,28 @@ class _Batch:
             report.pages = count
         return rows
 
+    def _admit(self, table: pd.DataFrame, report: Report) -> None:
+        try:
+            pages, matched = self.task.relabelled(table)
+            report.matched += matched
+            self._queue(select(pages, self.task.job.where), report)
+        except NoRowsError as error:
+            report.why_empty = str(error)
+        except MisfitError as error:
+            if not (halves := _halves(table)):
+                report.documents.append(table["document"].iloc[0])
+                report.failures.append((report.documents[-1], str(error)))
+            for half in halves:
+                self._admit(half, report)
+
     def _queue(self, pages: pd.DataFrame, report: Report) -> None:
-        names = pages["document"].unique().tolist()
+        names = list(dict.fromkeys(pages["document"].tolist()))
+        columns = set(pages.columns.tolist()) - _OPTIONAL
         report.documents += names
         # No result may depend on a neighbour's namesake, or on a column that only it has.
-        if self._waiting and not (
-            self._names.isdisjoint(names) and _shape(pages) == _shape(self._waiting[0][1])
-        ):
+        if columns != self._columns or not self._names.isdisjoint(names):
             self._flush()
+        self._columns = columns
         self._waiting.append((len(self.reports) - 1, pages))
         self._names.update(names)
         self._pages += len(pages)
@@ -127,24 +141,23 @@ class _Batch:
             self._process(pd.concat(tables, ignore_index=True).set_axis(index))
 
     def _process(self, pages: pd.DataFrame) -> None:
-        """Pages are indexed by their piece. Halving finds the documents at fault."""
+        """Pages are indexed by their piece."""
         try:
             result = self.task.result(pages)
             self._results.append((result.index.to_numpy(), _as_arrow(result)))
         except Exception as error:
-            document, names = pd.factorize(pages["document"])
-            if len(names) == 1:
-                self.reports[pages.index[0]].failures.append((names[0], problem_in(error)))
-                return
-        else:
-            return
-        first_half = document < len(names) // 2
-        self._process(pages[first_half])
-        self._process(pages[~first_half])
+            if not (halves := _halves(pages)):
+                failure = pages["document"].iloc[0], problem_in(error)
+                self.reports[pages.index[0]].failures.append(failure)
+            for half in halves:
+                self._process(half)
 
 
-def _shape(pages: pd.DataFrame) -> set[str]:
-    return set(pages.columns) - _OPTIONAL
+def _halves(pages: pd.DataFrame) -> list[pd.DataFrame]:
+    """Two tables of whole documents, to narrow down a fault; none if there is only one."""
+    document, names = pd.factorize(pages["document"])
+    first = document < len(names) // 2
+    return [pages[first], pages[~first]] if len(names) > 1 else []
 
 
 def _as_arrow(table: pd.DataFrame) -> pa.Table:

@@ -14,6 +14,10 @@ from pgm_pages.pages import Category
 from pgm_pages.review.corrections import COLUMNS, Corrections
 
 
+class MisfitError(InputError):
+    """One document's corrections do not fit its pages. Other documents are not affected."""
+
+
 class GivenLabels:
     """Corrections by `document` and `page`, or a table that names its pages in another way."""
 
@@ -38,7 +42,15 @@ class GivenLabels:
         names = [name for name in pages["document"].unique() if name in self._names]
         if not names:
             return pd.Series(None, pages.index, object), []
-        return self._table.column(pages, categories), names
+        try:
+            return self._table.column(pages, categories), names
+        except InputError as error:
+            raise MisfitError(str(error)) from error
+
+    def check_documents(self, count: int) -> None:
+        """A table that names no document has been applied to each of them."""
+        if count > 1 and isinstance(self._table, LabelTable) and "document" not in self._table.rows:
+            raise InputError(f"{self.path} needs a `document` column: there are several")
 
     def check_matched(self, matched: Iterable[list[Any]]) -> None:
         """Once all is read, speak up about labels that found no page."""

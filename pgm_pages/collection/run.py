@@ -187,13 +187,13 @@ class Run:
             self.pages = sum(map(len, self.tables()))
         for message in self.journal.warnings():
             warnings.warn(message, PgmPagesWarning, stacklevel=2)
-        if not self.failures:
-            if not self.pages:
-                raise InputError(why_empty or "the input has no pages")
-            if self._given:
-                # Reunited documents have been matched once already, in their parts.
-                reports = (r for volume, r in self.journal.reports() if volume != self._reunited)
-                self._given.check_matched(report.matched for report in reports)
+        self.failures = list(dict.fromkeys(self.failures))  # a table's chunks may all fail alike
+        if not (self.pages or self.failures):
+            raise InputError(why_empty or "the input has no pages")
+        if self._given:
+            self._given.check_documents(self.documents)
+            if not self.failures:
+                self._given.check_matched(report.matched for _, report in self.journal.reports())
 
 
 @contextmanager

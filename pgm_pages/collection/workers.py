@@ -64,7 +64,10 @@ class _Remote(Workers):
             future = self._submit(partial(function, batch))
             if not self._died(future):
                 yield batch, future.result()
+            elif not batch:
+                raise PgmPagesError("the workers die even with nothing to do: see their messages")
             elif len(batch) == 1:
+                list(alone([]))  # an item is to blame only if a worker lives without it
                 yield batch, None
             else:
                 yield from alone(batch[: len(batch) // 2])

@@ -92,7 +92,7 @@ def test_corrections_that_find_no_page_are_not_lost_in_silence():
     Path("fixes.csv").write_text("document,page,label\n1891-8,7,story\n1891-08,7,story\n")
     assert "warning: fixes.csv labels" in run(*CLASSIFY, "--evidence", "fixes.csv").stderr
     Path("fixes.csv").write_text("document,page,label\n1891-08,70,story\n")
-    assert "no page 70" in error(*CLASSIFY, "--evidence", "fixes.csv")
+    assert "no page 70" in run(*CLASSIFY, "--evidence", "fixes.csv", status=1).stderr
 
 
 def test_a_pdf_gets_bookmarks(issue, desk):

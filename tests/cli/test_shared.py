@@ -43,6 +43,8 @@ def test_version():
         (["classify", "absent.csv", "-m", "m.pgmp"], "absent.csv"),
         (["classify", "pages.csv", "-m", "absent"], "no model file absent"),
         (["classify", "pages.csv", "-m", "pages.csv"], "not a pgm-pages model"),
+        (["classify", "-", "-m", "m.pgmp"], "is a pipe"),
+        ([*CLASSIFY, "-o", os.devnull, "-f", "csv"], "is not a file"),
         (["grammar", "m.pgmp"], "give it as -m m.pgmp"),
         ([*CLASSIFY, "-o", "absent/labels.csv"], "no folder absent"),
         ([*CLASSIFY, "-o", "labels.doc"], "cannot tell how to write"),

@@ -10,6 +10,10 @@ def total_unless_13(numbers):
     return sum(numbers)
 
 
+def die(_):
+    os._exit(1)
+
+
 def die_once_on(volume, marker):
     """The first worker to reach this volume dies in the middle of its batch."""
     from pgm_pages.formats import Volume

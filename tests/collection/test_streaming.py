@@ -7,7 +7,7 @@ import pytest
 
 import pgm_pages as pp
 from pgm_pages.formats import Volume
-from tests.cli.running import files_in, run, table
+from tests.cli.running import error, files_in, run, table
 from tests.collection.checks import CLASSIFY, assert_labels
 from tests.collection.volumes import write_mets
 
@@ -83,6 +83,30 @@ def test_a_bad_document_does_not_take_its_table_along(pages, expected):
     pd.concat([pages, pages[100:101]]).to_csv("all.csv", index=False)
     assert "is a duplicate" in run("classify", "all.csv", *TO_FILE, status=1).stderr
     assert_labels(expected[expected["document"] != pages["document"][100]])
+
+
+def test_corrections_that_do_not_fit_cost_only_their_document(pages, expected):
+    pages.to_csv("all.csv", index=False)
+    Path("fixes.csv").write_text("document,page,label\nv2-1891-03,99,story\n")
+    result = run("classify", "all.csv", "--labels", "fixes.csv", *TO_FILE, status=1)
+    assert "'v2-1891-03' has no page 99" in result.stderr
+    assert_labels(expected[expected["document"] != "v2-1891-03"])
+
+
+def test_corrections_reach_a_document_that_spans_files(model, pages):
+    pages[:3].to_csv("first.csv", index=False)
+    pages[3:].to_csv("second.csv", index=False)
+    Path("fixes.csv").write_text("document,page,label\nv0-1891-01,5,story\n")
+    run("classify", "first.csv", "second.csv", "--labels", "fixes.csv", *TO_FILE)
+    known = ["story" if row == 4 else None for row in pages.index]
+    assert_labels(model.classify(pages, known), in_order=False)
+
+
+def test_labels_for_one_book_are_never_applied_to_many(shelf):
+    (shelf / "broken.pdf").write_text("%PDF-1.4 and no more")
+    Path("fixes.csv").write_text("page,label\n5,story\n")
+    assert "needs a `document` column" in error(*CLASSIFY, "--labels", "fixes.csv")
+    assert not Path("labels.csv").exists()
 
 
 @pytest.mark.parametrize("large", [False, True])

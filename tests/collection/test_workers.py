@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from pgm_pages.collection.workers import start_workers
+from pgm_pages.errors import PgmPagesError
 from tests.cli.running import error, run
 from tests.collection import faults
 from tests.collection.checks import CLASSIFY, assert_labels
@@ -73,6 +74,11 @@ def test_an_item_that_kills_every_worker_is_singled_out():
         results = list(workers.map(faults.total_unless_13, batches))
     assert sorted(number for batch, _ in results for number in batch) == list(range(32))
     assert [batch for batch, total in results if total != sum(batch)] == [[13]]
+
+
+def test_workers_that_cannot_work_at_all_end_the_run():
+    with start_workers(jobs=2) as workers, pytest.raises(PgmPagesError, match="nothing to do"):
+        list(workers.map(faults.die, [[1, 2], [3]]))
 
 
 def test_a_scheduler_that_is_not_there(monkeypatch):

@@ -7,7 +7,7 @@ from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
 
 def write_text(path, texts):
-    path.write_text("\f".join(texts), "utf-8")
+    path.write_text("".join(f"{text}\f" for text in texts), "utf-8")
 
 
 def write_pdf(path, texts):
