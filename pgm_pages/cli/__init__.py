@@ -6,6 +6,8 @@ inside its functions. A command takes its `options`, calls `output.check_output`
 """
 
 import gc
+import io
+import sys
 
 from pgm_pages.cli.commands import app
 
@@ -14,6 +16,8 @@ def main() -> None:
     # Libraries make a great many lasting objects as they load. Searching those for garbage, again
     # and again and once more at exit, would take a quarter of the time for one book.
     gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="pgm-pages")
     finally:

@@ -64,7 +64,7 @@ def view(posterior: Posterior, name: str, states: bool, pages: list[int] | None)
         case "trellis":
             return Answer(draw=lambda: views.trellis(posterior, window))
         case "path":
-            return Answer(_path(posterior), lambda: views.posterior_map(posterior))
+            return Answer(_path(posterior), lambda: _map(posterior))
         case "informative":
             table = pd.concat([posterior.information, posterior.path, posterior.confidence], axis=1)
             return Answer(table.sort_values("bits", ascending=False, kind="stable"))
@@ -76,7 +76,7 @@ def view(posterior: Posterior, name: str, states: bool, pages: list[int] | None)
             return Answer(pd.DataFrame(figures))
     table = getattr(posterior, (_TABLES | _OVER_STATES if states else _TABLES)[name])
     in_the_map = name in ("smoothed", "isolated") and not states
-    return Answer(table, (lambda: views.posterior_map(posterior)) if in_the_map else None)
+    return Answer(table, (lambda: _map(posterior)) if in_the_map else None)
 
 
 def explanation(posterior: Posterior, page: int, a: Category, b: Category) -> Answer:
@@ -108,6 +108,12 @@ def joint(posterior: Posterior, pages: list[int]) -> Answer:
     table = pd.DataFrame({"probability": factor.values.ravel()}, index)
     table = table[table["probability"] > 0].sort_values("probability", ascending=False)
     return Answer(table, brief=table[table["probability"] >= 0.0005])
+
+
+def _map(posterior: Posterior) -> "views.Picture":
+    """The input's own labels are outlined, if it has any."""
+    is_labelled = posterior.document.labels().notna().any()
+    return views.posterior_map(posterior, "label" if is_labelled else None)
 
 
 def _path(posterior: Posterior) -> pd.DataFrame:
