@@ -19,10 +19,8 @@ from pgm_pages.storage import require, storable
 class Sightings(NamedTuple):
     """(T, K) each: the reliability of each category's heading, or 0 where there is none."""
 
-    last: Floats
+    step: Floats
     """On the step into the page, as far as no later heading there overrides it."""
-    overridden: Floats
-    """The rest of it."""
     own: Floats
     """Further down the page itself."""
     step_line: Ints
@@ -44,15 +42,18 @@ class Headings:
     category: Ints
     reliability: Floats
     """How often that category's section did open."""
+    unannounced: Floats
+    """(K,): the share of each category's sections that open with none of its headings."""
 
     def check(self, categories: int) -> None:
         columns = self.whole, self.capitals, self.category, self.reliability
         require(all(column.shape == (len(self.letters),) for column in columns), "headings")
         require(all(0 < len(letters) <= LETTERS_KEPT for letters in self.letters), "headings")
         require(set(self.category.tolist()) <= set(range(categories)), "headings")
+        require(self.unannounced.shape == (categories,) and self.unannounced.min() > 0, "headings")
         require(len(self.printed) == len(self.letters), "headings")
 
-    def find(self, lines: Candidates, documents: Documents, categories: int) -> Sightings:
+    def find(self, lines: Candidates, documents: Documents) -> Sightings:
         line, heading, whole = near_matches(lines, self.letters).T
         fits = (whole >= self.whole[heading]) & (lines.capitals[line] >= self.capitals[heading])
         line, heading = line[fits], heading[fits]
@@ -60,7 +61,7 @@ class Headings:
 
         def strongest(rows: Ints, chosen: Bools) -> tuple[Floats, Ints]:
             cells = rows[chosen], self.category[heading[chosen]]
-            strength = np.zeros((len(documents) + 1, categories))
+            strength = np.zeros((len(documents) + 1, len(self.unannounced)))
             where = np.full(strength.shape, -1, np.int32)
             np.maximum.at(strength, cells, self.reliability[heading[chosen]])
             np.maximum.at(where, cells, line[chosen])
@@ -72,7 +73,7 @@ class Headings:
         crowded = np.flatnonzero(np.count_nonzero(seen, axis=1) > 1)
         later = step_line[crowded, None, :] > step_line[crowded, :, None]
         last[crowded] *= (1 - later * seen[crowded, None, :]).prod(axis=2)
-        return Sightings(last, seen - last, own, step_line, own_line)
+        return Sightings(last, own, step_line, own_line)
 
 
 def printed_line(documents: Documents, lines: Candidates, line: int) -> str:

@@ -3,37 +3,22 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import Bools, Floats, softmax
+from pgm_pages.arrays import Bools, Floats
 from pgm_pages.errors import PgmPagesWarning, SettingError
 from pgm_pages.evidence import Term, Terms
-from pgm_pages.evidence.headings import Headings, Sightings, printed_line
-from pgm_pages.evidence.linear import Linear
+from pgm_pages.evidence.experts import SIGNALS, Experts, Signal
 from pgm_pages.evidence.multinomial import Multinomial
-from pgm_pages.evidence.position import Position
 from pgm_pages.features.reader import Features, Reader
 from pgm_pages.features.vocabulary import Vocabulary
 from pgm_pages.inference.chain import MAX_OPENING, Evidence
 from pgm_pages.pages import Documents
 from pgm_pages.storage import require, storable
-
-PAGE_SIGNALS = (
-    "base rate",
-    "logistic",
-    "naive Bayes",
-    "rest of the document",
-    "distance from the start",
-    "distance from the end",
-    "heading",
-    "overridden heading",
-    "heading on the page",
-)
-STEP_SIGNALS = ("base rate", "logistic", "heading", "overridden heading", "heading on the page")
 
 UNFAMILIAR_SHARE = 0.3
 """A document is unlike the training data if common words are this much rarer in it."""
@@ -43,84 +28,21 @@ _MIN_WORDS_TO_JUDGE = 30
 _STEP_LIMIT = 0.9 * MAX_OPENING
 
 
-@storable("experts")
-@dataclass(frozen=True, eq=False)
-class Experts:
-    """The models whose opinions, or signals, are weighed."""
-
-    prior: Floats
-    """(K,)."""
-    page: Linear
-    """Which category the page has."""
-    opening: Linear
-    """Whether a section of each category opens on it, against none opening."""
-    words: Floats
-    """(K, terms): Naive Bayes' word probabilities."""
-    background: Floats
-    """(terms,): the same for all pages."""
-    position: Position
-    headings: Headings
-
-
-@dataclass(frozen=True, eq=False)
-class Signals:
-    """What the experts say of some pages: a (T, K) array for each name in the lists above."""
-
-    page: list[Floats]
-    step: list[Floats]
-    sightings: Sightings
-
-    @classmethod
-    def of(
-        cls,
-        experts: Experts,
-        bayes: Linear,
-        documents: Documents,
-        features: Features,
-        complete: bool,
-    ) -> Self:
-        logistic = experts.page.scores(features)
-        # Long pages say more about the document than short ones.
-        weights = features.length[:, None] + 1
-        votes = softmax(logistic + np.log(experts.prior)) * weights
-        shares = np.add.reduceat(votes, documents.offsets[:-1])
-        shares /= np.add.reduceat(weights, documents.offsets[:-1])
-        rest = np.log((shares + 0.01) / (experts.prior + 0.01))[documents.document]
-        places = [scores * complete for scores in experts.position.scores(documents)]
-        sightings = experts.headings.find(features.lines, documents, len(experts.prior))
-        ones, headings = np.broadcast_to(1.0, logistic.shape), sightings[:3]
-        page = [ones, logistic, bayes.scores(features), rest, *places, *headings]
-        return cls(page, [ones, experts.opening.scores(features), *headings], sightings)
-
-
-def naive_bayes(experts: Experts, reader: Reader) -> Linear:
-    """Naive Bayes on log counts, as weights for the reader's features."""
-    ratios = np.maximum(experts.words, 1e-30) / experts.background
-    weights = np.ascontiguousarray((np.log(ratios) / reader.idf).T, np.float32)
-    return Linear(np.zeros(len(experts.prior)), {"words": weights}, {})
-
-
 @storable("learned evidence")
 @dataclass(frozen=True, eq=False)
 class LearnedEvidence:
     reader: Reader
     experts: Experts
     text_weights: Floats | None
-    """(signals, K), page signals first; None if training had only counts."""
+    """(signals, K); None if training had only counts."""
     counts_weights: Floats
     """The same for documents that come as counts."""
 
     def __post_init__(self) -> None:
-        experts, size = self.experts, len(self.experts.prior)
-        for linear in (experts.page, experts.opening):
-            linear.check(self.reader, size)
-        experts.headings.check(size)
-        require(experts.words.shape == (size, *experts.background.shape), "word probabilities")
-        require(experts.background.shape == self.reader.idf.shape, "word probabilities")
-        require(experts.position.log_ratios.shape[2] == size, "position")
-        for weights in (self.text_weights, self.counts_weights):
-            shape = len(PAGE_SIGNALS + STEP_SIGNALS), size
-            require(weights is None or weights.shape == shape, "signal weights")
+        self.experts.check(self.reader)
+        shape = len(SIGNALS), self.experts.categories
+        require(self.counts_weights.shape == shape, "signal weights")
+        require(self.text_weights is None or self.text_weights.shape == shape, "signal weights")
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -139,41 +61,22 @@ class LearnedEvidence:
     def evidence(self, documents: Documents, complete: bool) -> Evidence:
         features = self.reader.read(documents)
         self._warn(documents, features)
-        signals = Signals.of(self.experts, self._bayes, documents, features, complete)
+        signals = self.experts.signals(self.reader, documents, features, complete)
         weights = self._weights(documents, features)
-        totals = np.zeros((2, len(documents), len(self.experts.prior)))
-        for index, signal in enumerate([*signals.page, *signals.step]):
+        totals = np.zeros((2, len(documents), self.experts.categories))
+        for index, (name, signal) in enumerate(zip(SIGNALS, signals, strict=True)):
             weight = weights[0, index] if len(weights) == 1 else weights[documents.document, index]
-            totals[int(index >= len(signals.page))] += weight * signal
+            totals[int(name.on_step)] += weight * signal.scores
         return Evidence(totals[0], totals[1].clip(-_STEP_LIMIT, _STEP_LIMIT))
 
     def terms(self, document: Documents, complete: bool, positions: range) -> list[Terms]:
-        features = self.reader.read(document)
-        signals = Signals.of(self.experts, self._bayes, document, features, complete)
-        page_weights, step_weights = np.split(
-            self._weights(document, features)[0], [len(PAGE_SIGNALS)]
-        )
+        signals, weights = _opinions(self, document, complete)
 
         def parts(t: int, on_step: bool) -> Iterator[Term]:
-            names, values = (
-                (STEP_SIGNALS, signals.step) if on_step else (PAGE_SIGNALS, signals.page)
-            )
-            linear = {"logistic": self.experts.opening if on_step else self.experts.page}
-            linear["naive Bayes"] = self._bayes
-            weights = step_weights if on_step else page_weights
-            for name, signal, weight in zip(names, values, weights, strict=True):
-                if name in linear:
-                    terms = linear[name].terms(self.reader, features, t)
-                elif "heading" in name:
-                    sightings = signals.sightings
-                    lines = sightings.own_line if name.endswith("page") else sightings.step_line
-                    terms = _heading_terms(document, features, signal[t], lines[t])
-                else:
-                    kind = {"b": "bias", "r": "document", "d": "position"}[name[0]]
-                    terms = iter([Term(kind, name, signal[t])])
-                for kind, label, scores in terms:
+            for name, signal, weight in zip(SIGNALS, signals, weights, strict=True):
+                for kind, label, scores in signal.terms(t) if name.on_step == on_step else []:
                     if on_step and kind != "heading":
-                        kind, label = "opening", _OPENING_NAMES[kind].format(label)
+                        kind, label = "opening", _OPENING_NAMES[kind]
                     yield Term(kind, label, weight * scores)
 
         return [Terms(_merged(parts(t, False)), _merged(parts(t, True))) for t in positions]
@@ -190,16 +93,10 @@ class LearnedEvidence:
         return pd.DataFrame(columns).sort_values("reliability", ascending=False, ignore_index=True)
 
     def weight_table(self, categories: pd.Index) -> pd.DataFrame:
-        names = [("page", name) for name in PAGE_SIGNALS] + [
-            ("step", name) for name in STEP_SIGNALS
-        ]
+        names = [("step" if name.on_step else "page", name.name) for name in SIGNALS]
         index = pd.MultiIndex.from_tuples(names, names=["on", "signal"])
         weights = self.counts_weights if self.text_weights is None else self.text_weights
         return pd.DataFrame(weights, index, categories)
-
-    @cached_property
-    def _bayes(self) -> Linear:
-        return naive_bayes(self.experts, self.reader)
 
     def _unfamiliar(self, documents: Documents, features: Features) -> Bools:
         words, common = (
@@ -240,6 +137,7 @@ class LearnedEvidence:
 
 _OPENING_NAMES = {
     "bias": "a change of section, with no heading",
+    "document": "the shift in words around this step",
     "word": "the words of the page",
     "top": "the top of the page",
     "bottom": "the bottom of the page before",
@@ -247,12 +145,14 @@ _OPENING_NAMES = {
 }
 
 
-def _heading_terms(
-    document: Documents, features: Features, signal: Floats, lines: np.ndarray
-) -> Iterator[Term]:
-    for category in np.flatnonzero(signal):
-        only = signal * (np.arange(len(signal)) == category)
-        yield Term("heading", printed_line(document, features.lines, lines[category]), only)
+@lru_cache(maxsize=2)
+def _opinions(
+    model: LearnedEvidence, document: Documents, complete: bool
+) -> tuple[list[Signal], Floats]:
+    """Kept for a while, as whoever explains one page of a document soon explains the next."""
+    features = model.reader.read(document)
+    signals = model.experts.signals(model.reader, document, features, complete)
+    return signals, model._weights(document, features)[0]
 
 
 def _merged(terms: Iterable[Term]) -> list[Term]:

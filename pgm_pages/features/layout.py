@@ -42,14 +42,14 @@ def size_names(measures: list[str]) -> list[str]:
     return [*measures, *_SIZES, *_compared([*measures, "words"])]
 
 
-def sizes(words: Floats, distinct: Ints, measures: Floats, document: Ints) -> Floats:
+def sizes(words: Floats, distinct: Ints, measures: Floats, offsets: Ints) -> Floats:
     # Measures are mostly counts, with long tails. This is a logarithm that takes any sign.
     amounts = np.column_stack([np.arcsinh(measures), np.log1p(words)])
     extra = [words == 0, distinct / (words + 5)]
-    return np.column_stack([amounts, *extra, _against_document(amounts, document)])
+    return np.column_stack([amounts, *extra, _against_document(amounts, offsets)])
 
 
-def shapes(tallies: Floats, document: Ints) -> Floats:
+def shapes(tallies: Floats, offsets: Ints) -> Floats:
     """From the `TALLIES` of `scan_lines`. A row of NaN stays one."""
 
     def columns(names: list[str]) -> Floats:
@@ -69,9 +69,14 @@ def shapes(tallies: Floats, document: Ints) -> Floats:
         ]
     )
     compared = values[:, [_SHAPES.index(name) for name in _COMPARED_SHAPES]]
-    return np.hstack([values, _against_document(compared, document)])
+    return np.hstack([values, _against_document(compared, offsets)])
 
 
-def _against_document(values: Floats, document: Ints) -> Floats:
-    medians = pd.DataFrame(values).groupby(document).median().to_numpy()
-    return np.asarray(values - medians[document])
+def document_medians(values: Floats, offsets: Ints) -> Floats:
+    """(documents, columns), ignoring NaN."""
+    document = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return pd.DataFrame(values).groupby(document).median().to_numpy()
+
+
+def _against_document(values: Floats, offsets: Ints) -> Floats:
+    return np.asarray(values - np.repeat(document_medians(values, offsets), np.diff(offsets), 0))

@@ -114,8 +114,8 @@ class Reader:
         tallies[~has_text | (as_counts & (length > 0))] = np.nan
         measures = documents.measures(self.measures)
         values = [
-            layout.sizes(length, np.diff(counts.indptr), measures, documents.document),
-            layout.shapes(tallies, documents.document),
+            layout.sizes(length, np.diff(counts.indptr), measures, documents.offsets),
+            layout.shapes(tallies, documents.offsets),
         ]
         ordered = np.diff(bags.tokens.offsets) * ~as_counts
 

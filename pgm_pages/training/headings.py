@@ -50,6 +50,7 @@ def learn_headings(
     # Between forms that do equally well, prefer a whole line, then a short one, then any case.
     lengths = np.repeat([len(letters) for letters in starts], len(_FORMS))
     preference = 1e-4 * (np.tile(_FORMS @ [1.5, -0.5], len(starts)) - 0.01 * lengths)
+    sections = (openings * opens).sum(axis=0)
     chosen: list[tuple[int, int]] = []
     while hits.size and len(chosen) < MAX_HEADINGS:
         merit = np.where(hits >= 2, hits / (hits + misses + 1.5), 0)
@@ -65,9 +66,16 @@ def learn_headings(
     letters = [starts[key // len(_FORMS)] for key in keys]
     forms = _FORMS[keys % len(_FORMS)]
     printed = [_printed_start(documents, lines, examples[text], len(text)) for text in letters]
+    unannounced = ((openings * opens).sum(axis=0) + 0.5) / (sections + 0.5)
     reliability = (all_hits / (all_hits + misses + 1))[keys, categories]
     return Headings(
-        letters, printed, forms[:, 0].copy(), forms[:, 1].copy(), categories, reliability
+        letters,
+        printed,
+        forms[:, 0].copy(),
+        forms[:, 1].copy(),
+        categories,
+        reliability,
+        unannounced,
     )
 
 

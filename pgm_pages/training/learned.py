@@ -14,7 +14,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from pgm_pages.arrays import Bools, Floats, Ints, normalise, offsets_of
-from pgm_pages.evidence.learned import Experts, LearnedEvidence, Signals, naive_bayes
+from pgm_pages.evidence.experts import Experts
+from pgm_pages.evidence.learned import LearnedEvidence
 from pgm_pages.features.reader import Features, Reader
 from pgm_pages.grammar.graph import Grammar, all_steps
 from pgm_pages.inference import Evidence, Trellis
@@ -89,6 +90,7 @@ def fit(documents: Documents, labels: Ints, categories: list[Category], settings
         "grammar": kind,
         "states": len(grammar.states),
         "words": len(vocabulary),
+        "pages judged against their document": experts.relative,
         "headings": len(experts.headings.letters),
         "folds": len(study.folds),
         "EM rounds": rounds,
@@ -168,9 +170,8 @@ class Study:
     ) -> list[HeldOut]:
         folds = []
         for pages, experts in zip(self.folds, fold_experts, strict=True):
-            bayes = naive_bayes(experts, self.reader)
-            signals = Signals.of(experts, bayes, self.trainer.documents, features, complete=True)
-            stacked = np.stack([s[pages] for s in signals.page + signals.step], 1, dtype=np.float32)
+            signals = experts.signals(self.reader, self.trainer.documents, features, complete=True)
+            stacked = np.stack([signal.scores[pages] for signal in signals], 1, dtype=np.float32)
             chain = self.grammar(kind, guess, ~pages).chain
             folds.append(HeldOut(stacked, self.labels[pages], self._offsets(pages), chain))
         return folds

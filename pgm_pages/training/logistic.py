@@ -13,12 +13,14 @@ PASSES = 10
 
 
 def fit_logistic(
-    features: Matrix, labels: Ints, costs: Floats, classes: int, random: np.random.Generator
+    features: Matrix, labels: Ints, offsets: Floats, costs: Floats, random: np.random.Generator
 ) -> Floats:
     """The (features, classes) weights that minimise |W|^2 / 2 + sum_i costs_i * -log p_i(label_i).
 
-    Rows with a cost of 0 are left out.
+    p_i = softmax(x_i W + offsets_i), where an offset of -inf rules a class out. Rows with a cost
+    of 0 are left out.
     """
+    classes = offsets.shape[1]
     rows = np.flatnonzero(costs > 0)
     weights = np.zeros((features.shape[1], classes), np.float32)
     duals = np.eye(classes)[labels]
@@ -27,7 +29,7 @@ def fit_logistic(
     total = np.zeros(weights.shape)
     for done in range(PASSES):
         order = random.permutation(rows)
-        _ascend(values, features.indices, features.indptr, order, costs, duals, weights)
+        _ascend(values, features.indices, features.indptr, order, offsets, costs, duals, weights)
         if done >= PASSES // 2:
             total += weights
     return total / (PASSES - PASSES // 2)
@@ -57,6 +59,7 @@ def _ascend(
     columns: Ints,
     pointers: Ints,
     order: Ints,
+    offsets: Floats,
     costs: Floats,
     duals: Floats,
     weights: Floats,
@@ -75,9 +78,12 @@ def _ascend(
             square += value * value
             for k in range(classes):
                 update[k] += value * weights[column, k]
-        top, total, distance = update.max(), 0.0, 0.0
+        top, total, distance = -np.inf, 0.0, 0.0
         for k in range(classes):
-            scores[k] = update[k] - top
+            scores[k] = update[k] + offsets[row, k]
+            top = max(top, scores[k])
+        for k in range(classes):
+            scores[k] -= top
             direction[k] = np.exp(scores[k])
             total += direction[k]
         for k in range(classes):

@@ -10,21 +10,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from pgm_pages.arrays import Floats, Ints, offsets_of, runs
-from pgm_pages.evidence.learned import PAGE_SIGNALS, STEP_SIGNALS
+from pgm_pages.evidence.experts import SIGNALS
 from pgm_pages.inference import Chain, Evidence, Trellis
 from pgm_pages.inference.chain import MAX_OPENING
 from pgm_pages.known import label_evidence
 
-STEPS = 400
-BATCH_PAGES = 1500
-SEQUENCE_WEIGHT, PAGE_WEIGHT = 0.5, 1.0
-FLOOR = 0.01
-RIDGE = 1.0
+STEPS = 300
+BATCH_PAGES = 2000
+SEQUENCE_WEIGHT, PAGE_WEIGHT = 0.1, 1.0
+FLOOR = 1e-4
+RIDGE = (2, 3000, 30)
+SHARED = 0.3
+RATE = 0.015
 
-_ON_PAGE = np.arange(len(PAGE_SIGNALS + STEP_SIGNALS)) < len(PAGE_SIGNALS)
-_NAMES = np.array(PAGE_SIGNALS + STEP_SIGNALS)
-# These speak on every page, so that their weights add up along a section, and must move slowly.
-_EVERY_PAGE = _ON_PAGE & (np.strings.find(_NAMES, "heading") < 0)
+_NAMES, _ON_STEP, _FIRST_WEIGHTS, _EVERY_PAGE = map(np.array, zip(*SIGNALS, strict=True))
+_ON_PAGE = ~_ON_STEP
 _NUDGE = 1e-7
 
 
@@ -39,7 +39,7 @@ class HeldOut:
     chain: Chain
 
     def trellis(self, weights: Floats) -> Trellis:
-        pages = len(PAGE_SIGNALS)
+        pages = _ON_PAGE.sum()
         page, step = (
             np.einsum("tsk,sk->tk", self.signals[:, part], weights[part].astype(np.float32))
             for part in (slice(pages), slice(pages, None))
@@ -82,14 +82,7 @@ class HeldOut:
 
 def default_weights(section_length: float, categories: int) -> Floats:
     """Where learning starts, and all there is for a single document."""
-    weights = np.select(
-        [
-            _NAMES == "heading",
-            ~_ON_PAGE & (_NAMES == "logistic"),
-            _EVERY_PAGE & (_NAMES != "base rate"),
-        ],
-        [2.0, 0.5, 0.5 / np.sqrt(section_length)],
-    )
+    weights = _FIRST_WEIGHTS / np.where(_EVERY_PAGE, np.sqrt(section_length), 1)
     return np.tile(weights[:, None], categories)
 
 
@@ -101,9 +94,13 @@ def learn_weights(folds: list[HeldOut], section_length: float, seed: int | None)
     units = 1 / np.maximum(np.sqrt(squares / (pages * categories)), 1)[:, None]
     start = default_weights(section_length, categories)
     # Column 0 is the shared weight.
-    rate = np.where(_EVERY_PAGE, 0.03, 0.15)[:, None] * np.append(1, np.full(categories, 0.5))
-    by_category = RIDGE * np.select([_NAMES == "base rate", _EVERY_PAGE], [2, 30], 10)
-    ridge = np.column_stack([np.full(len(rate), 0.1), np.tile(by_category[:, None], categories)])
+    rate = np.where(_EVERY_PAGE, RATE, 0.15)[:, None] * np.append(1, np.full(categories, 0.5))
+    by_category = np.select(
+        [_ON_PAGE & (_NAMES == "base rate"), _NAMES == "base rate", _EVERY_PAGE],
+        [RIDGE[1], RIDGE[0], RIDGE[1]],
+        RIDGE[2],
+    )
+    ridge = np.column_stack([np.full(len(rate), SHARED), np.tile(by_category[:, None], categories)])
     change, mean, square = np.zeros((3, *rate.shape))
 
     def weights() -> Floats:
