@@ -19,6 +19,8 @@ function drawPage() {
 
 let shownPlace = null;
 const loadPage = coalesced(async () => {
+  // Explaining a page takes longer than a pin, and must not compete with painting the map.
+  if (!document.hidden) await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
   const [{ index }, t] = [state.document, state.position];
   if (!state.beliefs) return;
   const page = await source.page(index, t);
