@@ -32,6 +32,7 @@ SIGNALS = (
     SignalName("logistic", False, 0.6, every_page=True),
     SignalName("veto", False, 0.5, every_page=True),
     SignalName("naive Bayes", False, 2.0, every_page=True),
+    SignalName("sections", False, 0.3, every_page=True),
     SignalName("rest of the document", False, 0.0, every_page=True),
     SignalName("distance from the start", False, 0.4, every_page=True),
     SignalName("distance from the end", False, 0.4, every_page=True),
@@ -79,6 +80,12 @@ class Experts:
     """(terms,): the same for all pages together."""
     position: Position
     headings: Headings
+    sections: Floats
+    """(2K + 1, K): from the logistic and Naive Bayes scores, and a constant, to corrected scores.
+
+    Fitted to the means of whole held-out sections, it learns which differences survive averaging:
+    novel against history does, history against biography much less.
+    """
 
     @property
     def categories(self) -> int:
@@ -90,6 +97,7 @@ class Experts:
         self.headings.check(self.categories)
         require(self.words.shape[1:] == self.background.shape == reader.idf.shape, "word tables")
         require(self.prior.shape == (self.categories,) and self.prior.min() > 0, "prior")
+        require(self.sections.shape == (2 * self.categories + 1, self.categories), "sections")
         require(self.position.log_ratios.shape[2] == self.categories, "position")
 
     def signals(
@@ -132,6 +140,7 @@ class Experts:
             logistic,
             _whole("bias", "a category that the page is plainly not", veto),
             bayes,
+            _corrected(logistic, bayes, self.sections),
             _whole("document", "what the other pages look like", rest),
             _whole("position", "distance from the start", start),
             _whole("position", "distance from the end", end),
@@ -155,6 +164,17 @@ def _against_document(signal: Signal, documents: Documents) -> Signal:
     return Signal(
         signal.scores + correction.scores, lambda t: [*signal.terms(t), *correction.terms(t)]
     )
+
+
+def _corrected(logistic: Signal, bayes: Signal, table: Floats) -> Signal:
+    parts = list(zip((logistic, bayes), np.split(table[:-1], 2), strict=True))
+
+    def terms(t: int) -> Iterator[Term]:
+        yield Term("bias", "base rate", table[-1])
+        for signal, matrix in parts:
+            yield from (term._replace(scores=term.scores @ matrix) for term in signal.terms(t))
+
+    return Signal(sum((signal.scores @ matrix for signal, matrix in parts), table[-1]), terms)
 
 
 def _shift(scores: Floats, documents: Documents) -> Floats:

@@ -115,6 +115,7 @@ class ExpertTrainer:
             opening=self.opening_design.linear(opening[:, :-1] - opening[:, -1:]),
             words=words.astype(np.float32),
             background=background,
+            sections=np.zeros((2 * len(prior) + 1, len(prior))),
             position=Position.estimate(self.documents, membership),
             headings=learn_headings(self.documents, self.features.lines, beliefs, openings, use),
         )

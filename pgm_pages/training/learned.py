@@ -7,7 +7,7 @@
 5. Fit the experts and the grammar on all the documents.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ from pgm_pages.pages import Category, Documents
 from pgm_pages.training import Fit, Settings, structure
 from pgm_pages.training.em import BaumWelch, Estimate
 from pgm_pages.training.experts import ExpertTrainer
+from pgm_pages.training.sections import MIN_DOCUMENTS, section_table
 from pgm_pages.training.smoothed import INDUCTIONS, MAX_AUTOMATIC_STATES, smoothed_grammar
 from pgm_pages.training.terms import count_terms
 from pgm_pages.training.weighing import HeldOut, default_weights, learn_weights
@@ -39,14 +40,13 @@ class Guess(NamedTuple):
     labels: Ints
     beliefs: Floats
     openings: Floats
-    log_likelihood: float
 
     @classmethod
     def of(cls, trellis: Trellis) -> "Guess":
         chain, sums = trellis.chain, trellis.sum_product(openings=True)
         labels = chain.category[trellis.max_product().states]
         beliefs = chain.by_category(sums.marginals)
-        return cls(labels, beliefs, sums.openings, float(sums.log_likelihood.sum()))
+        return cls(labels, beliefs, sums.openings)
 
     @property
     def section_length(self) -> float:
@@ -73,15 +73,19 @@ def fit(documents: Documents, labels: Ints, categories: list[Category], settings
         guess = study.better_guess(guess)
 
     kind, fold_experts = study.best_grammar(guess), study.fold_experts(guess)
+    everything = np.ones(len(documents), bool)
+    experts = trainer.fit(guess.beliefs, guess.openings, everything)
     held_out = study.held_out(guess, kind, fold_experts, features)
+    if len(documents.names) >= MIN_DOCUMENTS and not experts.relative:
+        table = section_table(held_out)
+        experts, *fold_experts = (replace(e, sections=table) for e in [experts, *fold_experts])
+        held_out = study.held_out(guess, kind, fold_experts, features)
     weights = study.weights(guess, held_out)
     text_weights, counts_weights = None, weights
     if features.has_text.any():
         as_counts = study.held_out(guess, kind, fold_experts, features.without_text())
         text_weights, counts_weights = weights, study.weights(guess, as_counts)
 
-    everything = np.ones(len(documents), bool)
-    experts = trainer.fit(guess.beliefs, guess.openings, everything)
     grammar = study.grammar(kind, guess, everything)
     evidence = LearnedEvidence(reader, experts, text_weights, counts_weights)
     visits = grammar.probabilities[-1, :-1] if kind == "none" else grammar.counts[:-1].sum(axis=1)
@@ -135,7 +139,7 @@ class Study:
         parts = [Guess.of(fold.trellis(weights).given(fold.known())) for fold in held_out]
         order = np.argsort(np.concatenate([np.flatnonzero(pages) for pages in self.folds]))
         labels, beliefs, openings = (np.concatenate([p[i] for p in parts])[order] for i in range(3))
-        return Guess(labels, beliefs, openings, 0.0)
+        return Guess(labels, beliefs, openings)
 
     def grammar(self, kind: str, guess: Guess, pages: Bools) -> Grammar:
         return self.expert or smoothed_grammar(
