@@ -14,7 +14,7 @@ from pgm_pages.evidence.learned import LearnedEvidence
 from pgm_pages.features.counts import Bags
 from pgm_pages.grammar import Grammar, State
 from pgm_pages.known import Known, known_evidence
-from pgm_pages.labelling import label_pages, result_table
+from pgm_pages.labelling import classify, label_pages
 from pgm_pages.model import EngineName, PageModel
 from pgm_pages.pages import Documents, PageTable, encode_labels, names_index, true_labels
 from pgm_pages.queries import Posterior
@@ -163,11 +163,7 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         complete: bool = True,
     ) -> pd.DataFrame:
         """`document`, `page`, `label` and that label's `probability`, in reading order."""
-        documents = Documents.of(pages)
-        result = label_pages(
-            self.model_, documents, evidence, engine, complete, path=True, marginals=True
-        )
-        return result_table(self.model_, documents, result)
+        return classify(self.model_, pages, evidence, engine, complete)
 
     def score(self, pages: PageTable, y: Any = None) -> float:
         """Accuracy on the labelled pages."""

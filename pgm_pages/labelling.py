@@ -10,7 +10,7 @@ import pyarrow as pa
 from pgm_pages.arrays import Floats, Ints, offsets_of
 from pgm_pages.known import Known, known_evidence
 from pgm_pages.model import EngineName, PageModel, engine_named, naming_dead_ends
-from pgm_pages.pages import Documents, names_index
+from pgm_pages.pages import Documents, PageTable, names_index
 
 # Each batch looks up its distinct words afresh, and holds its words in memory.
 _MIN_BATCH_PAGES, _MAX_BATCH_PAGES = 500, 8000
@@ -82,3 +82,16 @@ def result_table(model: PageModel, documents: Documents, result: Labelling) -> p
         if name in documents.table:
             table[name] = documents.column(name).array
     return table.set_axis(documents.table.index[documents.rows])
+
+
+def classify(
+    model: PageModel,
+    pages: PageTable,
+    evidence: Known = None,
+    engine: EngineName = "native",
+    complete: bool = True,
+) -> pd.DataFrame:
+    """Each page's label on the best path, with that label's marginal probability."""
+    documents = Documents.of(pages)
+    result = label_pages(model, documents, evidence, engine, complete, path=True, marginals=True)
+    return result_table(model, documents, result)

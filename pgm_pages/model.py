@@ -10,7 +10,7 @@ import numpy as np
 
 from pgm_pages.arrays import Floats, Ints, softmax
 from pgm_pages.errors import ImpossibleEvidenceError, SettingError, listing
-from pgm_pages.evidence import EvidenceModel
+from pgm_pages.evidence.learned import LearnedEvidence
 from pgm_pages.evidence.multinomial import Multinomial
 from pgm_pages.grammar import END, START, Grammar
 from pgm_pages.inference import Evidence, NoPathError, Trellis
@@ -26,7 +26,7 @@ MAX_WEIGHT = 1000
 @dataclass(frozen=True, eq=False)
 class PageModel:
     grammar: Grammar
-    pages: EvidenceModel
+    pages: Multinomial | LearnedEvidence
     prior: Floats
     """(S,): how common each state is, for judging a page in isolation."""
     evidence_weight: float

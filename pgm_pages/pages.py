@@ -20,6 +20,8 @@ from pgm_pages.errors import InputError, listing
 PageTable: TypeAlias = pd.DataFrame | pd.Series | Sequence[str]
 Category: TypeAlias = Hashable
 
+# Hyphen-minus, the "not" sign that OCR makes of one, and the soft, Unicode and Fraktur hyphens.
+HYPHENS = "-\u00ac\u00ad\u2010\u2e17"
 UNNAMED_DOCUMENT = "document"
 _COUNTS = pa.map_(pa.string(), pa.float64())
 

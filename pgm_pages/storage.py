@@ -2,22 +2,26 @@
 
 A model is saved as a tree of JSON values, arrays and frozen dataclasses marked `@storable`.
 The names given to `@storable` and those dataclasses' field names are the file format: changing
-one needs a new `FORMAT_VERSION` and a migration in `_read`.
+one needs a new `FORMAT_VERSION` and a migration in `_opened`.
 """
 
 import dataclasses
 import json
 import math
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from pgm_pages.atomic import PathLike, writing
 from pgm_pages.errors import ModelFileError, listing
+
+if TYPE_CHECKING:
+    from pgm_pages.model import PageModel
 
 FORMAT = "pgm-pages model"
 FORMAT_VERSION = 1
@@ -88,10 +92,40 @@ def locate(model: PathLike) -> Path:
 
 def load(model: PathLike) -> Any:
     """Open a saved `PageClassifier` or `CategoryRanker`, by path or by bundled name."""
+    with _opened(model) as (archive, manifest):
+        module, name = _MODELS[manifest["kind"]]
+        model_class = getattr(import_module(module), name)
+        return model_class.from_state(_decode(manifest["state"], archive))
+
+
+def load_page_model(model: PathLike) -> "PageModel":
+    """Only a page classifier's parameters, which spares the second that scikit-learn takes."""
+    from pgm_pages.model import PageModel
+
+    with _opened(model) as (archive, manifest):
+        if manifest["kind"] != "page classifier":
+            raise ModelFileError(f"{model} is a {manifest['kind']}, not a page classifier")
+        parameters = _decode(manifest["state"], archive)["model"]
+        if not isinstance(parameters, PageModel):
+            raise ValueError("no page model in it")
+        return parameters
+
+
+@contextmanager
+def _opened(model: PathLike) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
     path = locate(model)
     try:
         with zipfile.ZipFile(path) as archive:
-            return _read(archive, path)
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ModelFileError(f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+            manifest = json.loads(archive.read(_MANIFEST))
+            require(manifest["format"] == FORMAT and manifest["version"] >= 1, "format name")
+            if manifest["version"] > FORMAT_VERSION:
+                raise ModelFileError(
+                    f"{path} was saved by a newer pgm-pages, in format {manifest['version']}; "
+                    f"this one reads up to format {FORMAT_VERSION}: upgrade pgm-pages"
+                )
+            yield archive, manifest
     except ModelFileError:
         raise
     except Exception as error:
@@ -99,21 +133,6 @@ def load(model: PathLike) -> Any:
         raise ModelFileError(
             f"{path} is not a pgm-pages model, or it is truncated or damaged ({error})"
         ) from error
-
-
-def _read(archive: zipfile.ZipFile, path: Path) -> Any:
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise ModelFileError(f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
-    manifest = json.loads(archive.read(_MANIFEST))
-    require(manifest["format"] == FORMAT and manifest["version"] >= 1, "format name")
-    if manifest["version"] > FORMAT_VERSION:
-        raise ModelFileError(
-            f"{path} was saved by a newer pgm-pages, in format {manifest['version']}; this one "
-            f"reads up to format {FORMAT_VERSION}: upgrade pgm-pages"
-        )
-    module, name = _MODELS[manifest["kind"]]
-    model_class = getattr(import_module(module), name)
-    return model_class.from_state(_decode(manifest["state"], archive))
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:

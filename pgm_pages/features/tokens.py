@@ -17,11 +17,9 @@ import numpy as np
 import pyarrow as pa
 
 from pgm_pages.arrays import Bools, Ints, kernel
+from pgm_pages.pages import HYPHENS
 
 Texts: TypeAlias = pa.LargeStringArray | Sequence[str]
-
-# Hyphen-minus, the "not" sign that OCR makes of one, and the soft, Unicode and Fraktur hyphens.
-HYPHENS = "-\u00ac\u00ad\u2010\u2e17"
 
 _HYPHEN_CODES = tuple(map(ord, HYPHENS))
 _SOFT_HYPHEN, _LONG_S, _LOWER_S, _NEWLINE, _SPACE, _TAB, _RETURN = map(ord, "\u00adſs\n \t\r")
