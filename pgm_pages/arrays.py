@@ -16,6 +16,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 TOLERANCE = 1e-9
 """How far from 1 the probabilities that a user types may sum."""
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -23,7 +24,7 @@ def kernel(function: _Function) -> _Function:
     """Compile a loop with numba: cached on disk, and free of the GIL so that threads scale."""
     import numba
 
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
     # With neither the install nor the home folder writable, it compiles on every run.
     with suppress(RuntimeError):
         compiled.enable_caching()
@@ -31,10 +32,15 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a helper into each kernel that calls it."""
+    """Compile a helper into each kernel that calls it. It may not allocate arrays.
+
+    Without numba's runtime it does not count references to its arguments, which would cost more
+    than most helpers' own work.
+    """
     import numba
 
-    return cast(_Function, numba.njit(function, forceinline=True, error_model="numpy"))
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return cast(_Function, numba.njit(function, **options, **_OPTIONS))
 
 
 def log(probabilities: Floats) -> Floats:

@@ -50,7 +50,7 @@ _SPACE, _LOWER, _UPPER, _DIGIT, _STOP, _COMMA, _DASH, _QUOTE, _OTHER = range(len
     _ENDS_WITH_STOP,
 ) = range(len(CHARACTERS), len(TALLIES))
 _TABLE_SIZE = 0x2100
-_SHORT_LINE = 28
+_SHORT_LINE, _OPENING_BYTES = 28, 12
 _NEWLINE = ord("\n")
 
 
@@ -74,10 +74,16 @@ def scan_lines(texts: Texts) -> tuple[Floats, Candidates]:
     """Each text's `TALLIES`, and the candidate headings."""
     data, bounds = utf8_buffers(texts)
     kinds, folded = _character_tables()
-    tallies, lines = _tally(data, bounds, kinds)
-    page, start, end, first = lines.T
-    facts, letters = _spell(data, start.copy(), end.copy(), kinds, folded)
-    return tallies, Candidates(page, (start - bounds[page]) * (1 - first), *facts, letters)
+    tallies = np.zeros((len(bounds) - 1, len(TALLIES)))
+    lines = np.empty(
+        (np.count_nonzero(data[bounds[0] : bounds[-1]] == _NEWLINE) + len(tallies), 4), int
+    )
+    page, start, end, first = lines[: _tally(data, bounds, kinds, tallies, lines)].T.copy()
+    facts, letters = np.zeros((3, len(page)), int), np.zeros((len(page), LETTERS_KEPT), np.uint32)
+    _spell(data, start, end, kinds, folded, facts, letters)
+    return tallies, Candidates(
+        page, (start - bounds[page]) * (1 - first), facts[0], facts[1], facts[2], letters
+    )
 
 
 @cache
@@ -97,43 +103,52 @@ def _character_tables() -> tuple[Ints, Ints]:
 @inlined
 def _read(data: Ints, at: int, kinds: Ints) -> tuple[int, int, int]:
     """The kind and code point of the character at a byte, and the position after it."""
-    code, after = np.int64(data[np.uint64(at)]), at + 1
+    code, after = int(np.int64(data[np.uint64(at)])), at + 1
     if code >= 0x80:
         code, after = decode(data, at)
     # What lies past the table is mostly the letters of scripts without case.
     return kinds[np.uint64(code)] if code < _TABLE_SIZE else _LOWER, code, after
 
 
+@inlined
+def _count_kinds(
+    data: Ints, at: int, end: int, kinds: Ints, seen: Ints, last: int
+) -> tuple[int, int]:
+    """Count characters to the end of the line. Return where it stopped, and the last one's kind."""
+    while at < end and data[np.uint64(at)] != _NEWLINE:
+        kind, _, at = _read(data, at, kinds)
+        seen[np.uint64(kind)] += 1
+        last = last if kind == _SPACE else kind
+    return at, last
+
+
 @kernel
-def _tally(data: Ints, bounds: Ints, kinds: Ints) -> tuple[Floats, Ints]:
-    """The tallies, and for each candidate its page, start, end and whether it is first."""
-    tallies = np.zeros((len(bounds) - 1, len(TALLIES)))
-    lines: Ints = np.empty((4 * len(bounds), 4), np.int64)
+def _tally(data: Ints, bounds: Ints, kinds: Ints, tallies: Floats, lines: Ints) -> int:
+    """Fill the tallies, and for each candidate its page, start, end and whether it is first."""
     found = 0
-    seen = np.zeros(len(CHARACTERS), np.int64)
+    seen = np.empty(len(CHARACTERS), np.int64)
     for page in range(len(bounds) - 1):
         row, at, end = tallies[page], bounds[page], bounds[page + 1]
-        seen[:] = 0
+        for kind in range(len(CHARACTERS)):
+            seen[kind] = 0
         initial_before = 0
         while at < end:
             opens, initial, after = _read(data, at, kinds)
             if opens == _SPACE:
                 at = after
                 continue
-            start, upper, lower, closes = at, seen[_UPPER], seen[_LOWER], opens
-            opening_upper = -1
-            while at < end and data[np.uint64(at)] != _NEWLINE:
-                kind, _, at = _read(data, at, kinds)
-                seen[np.uint64(kind)] += 1
-                closes = closes if kind == _SPACE else kind
-                if opening_upper < 0 and at - start >= 12:
-                    opening_upper = seen[_UPPER] - upper
+            start, upper, lower = at, seen[_UPPER], seen[_LOWER]
+            at, closes = _count_kinds(data, at, min(at + _OPENING_BYTES, end), kinds, seen, opens)
+            opening_upper = seen[_UPPER] - upper if at - start >= _OPENING_BYTES else -1
+            at, closes = _count_kinds(data, at, end, kinds, seen, closes)
             upper, lower = seen[_UPPER] - upper, seen[_LOWER] - lower
             capitals, letters = upper / max(upper + lower, 1), upper + lower
             first = row[_LINES] == 0
             if first:
                 row[_FIRST], row[_FIRST_CAPITALS] = letters, capitals
-                row[_OPENING_CAPITALS] = capitals if opening_upper < 0 else opening_upper / 12
+                row[_OPENING_CAPITALS] = (
+                    capitals if opening_upper < 0 else opening_upper / _OPENING_BYTES
+                )
                 row[_STARTS_LOWER] = opens == _LOWER
             row[_LAST], row[_LAST_CAPITALS], row[_ENDS_WITH_STOP] = (
                 letters,
@@ -144,34 +159,35 @@ def _tally(data: Ints, bounds: Ints, kinds: Ints) -> tuple[Floats, Ints]:
             row[_FROM_CAPITAL] += opens == _UPPER
             row[_FROM_DIGIT] += opens == _DIGIT
             row[_TO_DIGIT] += closes == _DIGIT
-            row[_TO_LETTER] += closes in (_LOWER, _UPPER)
+            row[_TO_LETTER] += _LOWER <= closes <= _UPPER
             row[_IN_CAPITALS] += capitals > 0.6
             row[_SHORT] += letters <= _SHORT_LINE
             row[_ORDERED] += 0 <= initial - initial_before <= 1
             initial_before = initial
             if letters > 2 and (
-                first or letters <= _SHORT_LINE or capitals > 0.6 or opening_upper > 6
+                first
+                or letters <= _SHORT_LINE
+                or capitals > 0.6
+                or 2 * opening_upper > _OPENING_BYTES
             ):
-                if found == len(lines):
-                    lines = np.concatenate((lines, lines))
                 lines[found, 0], lines[found, 1], lines[found, 2] = page, start, at
                 lines[found, 3] = first
                 found += 1
         for kind in range(len(CHARACTERS)):
             row[kind] = seen[kind]
-    return tallies, lines[:found]
+    return found
 
 
 @kernel
-def _spell(data: Ints, starts: Ints, ends: Ints, kinds: Ints, folded: Ints) -> tuple[Ints, Ints]:
-    """Each line's `capitals`, `length` and `word_ends`, and its `letters`."""
-    facts = np.zeros((3, len(starts)), np.int64)
-    letters = np.zeros((len(starts), LETTERS_KEPT), np.uint32)
+def _spell(
+    data: Ints, starts: Ints, ends: Ints, kinds: Ints, folded: Ints, facts: Ints, letters: Ints
+) -> None:
+    """Fill each line's `capitals`, `length` and `word_ends`, and its `letters`."""
     for line in range(len(starts)):
         at, length, upper, word_ends = starts[line], 0, 0, 0
         while at < ends[line] and length <= LETTERS_KEPT:
             kind, code, at = _read(data, at, kinds)
-            if kind in (_LOWER, _UPPER):
+            if _LOWER <= kind <= _UPPER:
                 if length < LETTERS_KEPT:
                     letters[line, length] = folded[code] if code < _TABLE_SIZE else code
                 upper += kind == _UPPER and length < 10
@@ -180,4 +196,3 @@ def _spell(data: Ints, starts: Ints, ends: Ints, kinds: Ints, folded: Ints) -> t
                 word_ends |= 1 << length
         facts[0, line] = 5 * upper >= 3 * min(length, 10)
         facts[1, line], facts[2, line] = length, word_ends | 1 << length
-    return facts, letters

@@ -17,16 +17,20 @@ def spelled(texts: list[str]) -> Ints:
 def near_matches(lines: Candidates, headings: list[str]) -> Ints:
     """Rows of a line, a heading that it starts with, and whether it also ends there."""
     lengths = np.array([len(heading) for heading in headings], np.int64)
-    return _near_matches(lines.letters, lines.length, spelled(headings), lengths)
+    letters = spelled(headings)
+    room = len(lines.length)
+    while True:
+        matches = np.empty((room, 3), np.int64)
+        found = _near_matches(lines.letters, lines.length, letters, lengths, matches)
+        if found <= room:
+            return matches[:found]
+        room = found
 
 
 @inlined
-def _pairs(letters: Ints, row: int, length: int) -> np.uint64:
-    """The set of adjacent pairs among a line's first letters, hashed into the bits of a word."""
-    bits = np.uint64(0)
-    for at in range(1, min(length, LETTERS_KEPT)):
-        bits |= np.uint64(1) << np.uint64((letters[row, at - 1] * 11 + letters[row, at]) & 63)
-    return bits
+def _pair_bit(letters: Ints, row: int, at: int) -> np.uint64:
+    """Two adjacent letters, hashed to one bit, so that a set of pairs fits in a word."""
+    return np.uint64(1) << np.uint64((letters[row, at - 1] * 11 + letters[row, at]) & 63)
 
 
 @inlined
@@ -39,17 +43,20 @@ def _bit_count(bits: np.uint64) -> int:
 
 
 @kernel
-def _near_matches(letters: Ints, lengths: Ints, headings: Ints, sizes: Ints) -> Ints:
-    matches: Ints = np.empty((1024, 3), np.int64)
+def _near_matches(letters: Ints, lengths: Ints, headings: Ints, sizes: Ints, matches: Ints) -> int:
+    """Fill `matches` as far as it has room, and return how many there are."""
     found = 0
-    wanted = np.array([_pairs(headings, h, sizes[h]) for h in range(len(sizes))])
-    offered = np.zeros(LETTERS_KEPT + 1, np.uint64)
+    wanted, offered = np.empty(len(sizes), np.uint64), np.empty(LETTERS_KEPT + 1, np.uint64)
+    offered[0] = offered[1] = 0
+    for h in range(len(sizes)):
+        wanted[h] = 0
+        for at in range(1, sizes[h]):
+            wanted[h] |= _pair_bit(headings, h, at)
     distances = np.empty(LETTERS_KEPT + 1, np.int64)
     for line in range(len(letters)):
         length = min(lengths[line], LETTERS_KEPT)
-        for at in range(2, LETTERS_KEPT + 1):
-            pair = (letters[line, at - 2] * 11 + letters[line, at - 1]) & 63
-            offered[at] = offered[at - 1] | np.uint64(1) << np.uint64(pair)
+        for at in range(1, length):
+            offered[at + 1] = offered[at] | _pair_bit(letters, line, at)
         for h in range(len(sizes)):
             size = sizes[h]
             allowed = size // LETTERS_PER_ERROR
@@ -70,10 +77,8 @@ def _near_matches(letters: Ints, lengths: Ints, headings: Ints, sizes: Ints) -> 
                     best = min(best, distances[n])
                 if best > allowed:
                     break
-            if best <= allowed:
-                if found == len(matches):
-                    matches = np.concatenate((matches, matches))
+            if best <= allowed and found < len(matches):
                 matches[found, 0], matches[found, 1] = line, h
                 matches[found, 2] = lengths[line] == reach and distances[reach] <= allowed
-                found += 1
-    return matches[:found]
+            found += best <= allowed
+    return found

@@ -44,7 +44,8 @@ class Features(NamedTuple):
 
     def without_text(self) -> "Features":
         """The same pages as if they had come as counts."""
-        nothing = sparse.csr_array(self.words.shape, dtype=np.float32)
+        nothing = self.words * np.float32(0)
+        nothing.eliminate_zeros()
         layout_ = self.layout.copy()
         layout_[:, -len(layout.SHAPE_NAMES) * HINGES :] = 0
         lines = Candidates(*(column[:0] for column in self.lines))

@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from pgm_pages.arrays import Bools, Ints, kernel
+from pgm_pages.arrays import Bools, Ints, inlined, kernel
 from pgm_pages.pages import HYPHENS
 
 Texts: TypeAlias = pa.LargeStringArray | Sequence[str]
@@ -101,7 +101,7 @@ def _word_characters() -> Bools:
     return is_word
 
 
-@kernel
+@inlined
 def decode(data: Ints, at: int) -> tuple[int, int]:
     """The code point that starts at a byte, and the position after it."""
     lead = int(data[at])
@@ -114,7 +114,7 @@ def decode(data: Ints, at: int) -> tuple[int, int]:
     return min(code, 0x10FFFF), at + width
 
 
-@kernel
+@inlined
 def _resume(data: Ints, hyphen: int, at: int, end: int, is_word: Bools) -> int:
     """Where a word goes on after a hyphen that ends before `at`; -1 if the word ends there."""
     after = at
@@ -223,13 +223,13 @@ def _split(
     return int(np.int64(found) + (digest != 0))
 
 
-@kernel
+@inlined
 def _mixed(digest: np.uint64, byte: int) -> np.uint64:
     rotated = digest << np.uint64(23) | digest >> np.uint64(41)
     return (rotated ^ np.uint64(byte)) * _MULTIPLIER
 
 
-@kernel
+@inlined
 def _slot(table: Ints, digest: np.uint64) -> np.uint64:
     """The row of an open-addressed table that holds this hash, or the free row for it."""
     mask = np.uint64(len(table) - 1)

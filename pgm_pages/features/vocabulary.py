@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,15 @@ import Stemmer
 from scipy import sparse
 from scipy.special import entr
 
-from pgm_pages.arrays import Floats, Ints, normalise
+from pgm_pages.arrays import Bools, Floats, Ints, normalise
 from pgm_pages.errors import InputError, SettingError, listing
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.stop_words import stop_words
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.storage import require, storable
+
+
+_START_LETTERS = 4
 
 
 @storable("vocabulary")
@@ -105,7 +108,11 @@ class Vocabulary:
         if self.language is None:
             return self._look_up(words)
         stops = frozenset(self.stop_words)
-        columns = self._look_up(_stems(words, self.language))
+        columns = np.full(len(words), -1, np.int32)
+        hopeful = self._may_stem_to_a_term(words)
+        columns[hopeful] = self._look_up(
+            _stems(list(compress(words, hopeful.tolist())), self.language)
+        )
         known = np.flatnonzero(columns >= 0).tolist()
         columns[[index for index in known if words[index] in stops]] = -1
         return columns
@@ -122,9 +129,29 @@ class Vocabulary:
     def _look_up(self, terms: list[str]) -> Ints:
         return np.fromiter(map(self._column.get, terms, repeat(-1)), np.int32, len(terms))
 
+    def _may_stem_to_a_term(self, words: list[str]) -> Bools:
+        """Rule out most English words by how they start: stemming them takes longer than counting."""
+        if self.language != "english":
+            return np.ones(len(words), bool)
+        return np.asarray(self._english_starts[tuple(_first_letters(words).T)])
+
+    @cached_property
+    def _english_starts(self) -> Bools:
+        """The English stemmer cuts endings off, and adds no letters but e, i, l and y."""
+        roots = [term[:1] + term[1:].rstrip("eily") for term in self.terms]
+        starts = np.zeros((32,) * _START_LETTERS, bool)
+        for root in {root[:_START_LETTERS] for root in roots}:
+            starts[tuple(ord(letter) % 32 for letter in root)] = True
+        return starts
+
     @cached_property
     def _column(self) -> dict[str, int]:
         return dict(zip(self.terms, range(len(self.terms)), strict=True))
+
+
+def _first_letters(words: list[str]) -> Ints:
+    codes = np.array(words, f"U{_START_LETTERS}").view(np.uint32)
+    return codes.reshape(-1, _START_LETTERS) % 32
 
 
 def _stems(words: list[str], language: str | None) -> list[str]:

@@ -112,11 +112,8 @@ def _v_merges(graph: Graph, arms: Iterable[State], rule: str, tip: State) -> Ite
 
 
 def _absorb(graph: Graph, kept: State, absorbed: State) -> None:
-    steps: dict[tuple[State, State], int] = {
-        (source, target): count
-        for edges in (graph.in_edges, graph.out_edges)
-        for source, target, count in edges(absorbed, data="count")
-    }
+    steps = {(source, absorbed): edge["count"] for source, edge in graph.pred[absorbed].items()}
+    steps |= {(absorbed, target): edge["count"] for target, edge in graph.succ[absorbed].items()}
     graph.remove_node(absorbed)
     for ends, count in steps.items():
         source, target = (kept if end == absorbed else end for end in ends)

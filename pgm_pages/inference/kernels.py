@@ -25,6 +25,12 @@ def _times(a: float, b: float, maximise: bool) -> float:
 
 
 @inlined
+def _fill(vector: Floats, value: float) -> None:
+    for index in range(len(vector)):
+        vector[index] = value
+
+
+@inlined
 def _spread(vector: Floats, matrix: Edges, into: Floats, maximise: bool) -> None:
     """into += vector @ matrix, in the sum-product or the max-sum semiring."""
     offsets, sources, values = matrix
@@ -98,12 +104,13 @@ def _best_arrival(
     best, source = -np.inf, 0
     for edge in range(incoming.offsets[target], incoming.offsets[target + 1]):
         score = _log_arrival(messages, t, edge, target, incoming, category, opening)
-        if score > best:
-            best, source = score, np.int64(incoming.sources[edge])  # type: ignore[assignment]
+        # As arithmetic, because a branch here is mispredicted on most pages.
+        source += (int(np.int64(incoming.sources[edge])) - source) * (score > best)
+        best = _plus(best, score, True)
     return best, source
 
 
-@kernel
+@inlined
 def _exact_arrival(
     messages: Floats, t: int, target: int, incoming: Edges, category: Ints, opening: Floats
 ) -> float:
@@ -139,14 +146,14 @@ def forward(
     Returns the first page that no path reaches, or -1.
     """
     states = len(log_start)
-    previous, leaving, arriving = np.empty(states), np.empty(states), np.zeros(states + BAND)
+    previous, leaving, arriving = np.empty(states), np.empty(states), np.empty(states + BAND)
     for document in range(len(offsets) - 1):
         for t in range(offsets[document], offsets[document + 1]):
             if t == offsets[document]:
                 for j in range(states):
                     arriving[j] = log_start[j]
             else:
-                arriving[:] = -np.inf if maximise else 0.0
+                _fill(arriving, -np.inf if maximise else 0.0)
                 if len(moves.floor):
                     for i in range(states):
                         leaving[i] = _times(previous[i], moves.floor[i], maximise)
@@ -165,7 +172,7 @@ def forward(
                             arrivals[t, j] = arriving[j] = exact
             top = -np.inf
             for j in range(states):
-                arriving[j] += page[t, column[j]]
+                arriving[j] += page[t, np.uint64(column[j])]
                 top = _plus(top, arriving[j], True)
             if top == -np.inf:
                 return t
@@ -182,6 +189,7 @@ def forward(
 def smooth(
     moves: Moves,
     incoming: Edges,
+    transitions: Floats,
     category: Ints,
     opening: Floats,
     offsets: Ints,
@@ -201,7 +209,6 @@ def smooth(
     ratio, entering, exact = np.empty(states), np.empty(states), np.empty(states)
     staying, leaving = np.empty(states + BAND), np.empty(states + BAND)
     tally = len(transition_counts) > 0
-    chances = np.exp(incoming.values) if tally else incoming.values
     for document in range(len(offsets) - 1):
         for t in range(offsets[document + 1] - 1, offsets[document], -1):
             for j in range(states):
@@ -217,7 +224,7 @@ def smooth(
                     opens = category[i] != category[j]
                     if arrivals[t, j] > 0:
                         onward = entering[j] if opens else ratio[j]
-                        flow = beliefs[t - 1, i] * chances[edge] * onward
+                        flow = beliefs[t - 1, i] * transitions[i, j] * onward
                     else:
                         score = _log_arrival(messages, t, edge, j, incoming, category, opening)
                         flow = beliefs[t, j] * np.exp(score - arrivals[t, j])
@@ -226,7 +233,8 @@ def smooth(
                             stays[t, category[j]] += flow
                     if tally:
                         transition_counts[i, j] += flow
-            staying[:] = leaving[:] = 0.0
+            _fill(staying, 0.0)
+            _fill(leaving, 0.0)
             if len(moves.floor):
                 _other_categories(entering, category, leaving, False)
                 for i in range(states):

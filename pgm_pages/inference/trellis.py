@@ -89,6 +89,7 @@ class Trellis:
         kernels.smooth(
             chain.sum_moves_backwards,
             chain.log_incoming,
+            np.require(chain.transitions, float, ["C", "W"]),
             chain.category,
             self._opening,
             self.offsets,

@@ -138,8 +138,7 @@ class Study:
         weights = self.weights(guess, held_out)
         parts = [Guess.of(fold.trellis(weights).given(fold.known())) for fold in held_out]
         order = np.argsort(np.concatenate([np.flatnonzero(pages) for pages in self.folds]))
-        labels, beliefs, openings = (np.concatenate([p[i] for p in parts])[order] for i in range(3))
-        return Guess(labels, beliefs, openings)
+        return Guess(*(np.concatenate(column)[order] for column in zip(*parts, strict=True)))
 
     def grammar(self, kind: str, guess: Guess, pages: Bools) -> Grammar:
         return self.expert or smoothed_grammar(

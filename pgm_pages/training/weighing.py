@@ -93,11 +93,11 @@ class HeldOut:
 def default_weights(section_length: float, categories: int) -> Floats:
     """Where learning starts, and all there is for a single document."""
     weights = _FIRST_WEIGHTS / np.where(_EVERY_PAGE, np.sqrt(section_length), 1)
-    return np.tile(weights[:, None], categories)
+    return np.asarray(np.tile(weights[:, None], categories))
 
 
 def learn_weights(folds: list[HeldOut], section_length: float, seed: int | None) -> Floats:
-    """(signals, K): a shared weight for each signal, plus a small correction per category (Adam)."""
+    """(signals, K): a weight for each signal, plus a small correction per category (Adam)."""
     random = np.random.default_rng(seed)
     pages, categories = sum(len(fold.labels) for fold in folds), folds[0].signals.shape[2]
     squares = sum(np.einsum("tsk,tsk->s", fold.signals, fold.signals) for fold in folds)

@@ -60,7 +60,9 @@ def test_untied_states_have_their_own_words():
     np.testing.assert_allclose(untied.loc[["a#1", "a#2"]], [[0.6, 0.2, 0.2], [0.25, 0.25, 0.5]])
 
 
-EXPERT = nx.DiGraph([(START, "a"), (START, "b"), *"aa ab bb bc cc".split(), ("b", END), ("c", END)])
+EXPERT = nx.DiGraph(
+    [(START, "a"), (START, "b"), "aa", "ab", "bb", "bc", "cc", ("b", END), ("c", END)]
+)
 
 
 @pytest.mark.filterwarnings("ignore::pgm_pages.PgmPagesWarning")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import Stemmer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import mutual_info_score
@@ -86,6 +87,30 @@ def test_language_and_minimum_count():
     assert len(Vocabulary.learn(bags, None)) == 7
     with pytest.raises(pp.SettingError, match="klingon"):
         Vocabulary.learn(bags, "klingon")
+
+
+ENDINGS = [
+    "",
+    "s",
+    "ies",
+    "ied",
+    "ying",
+    "ing",
+    "ed",
+    "eed",
+    "y",
+    "ly",
+    "ization",
+    "bility",
+    "ivity",
+]
+
+
+@given(st.lists(st.tuples(st.text("abdeiklsty", min_size=1, max_size=5), st.sampled_from(ENDINGS))))
+def test_no_word_is_kept_from_its_stem(parts):
+    words = [root + ending for root, ending in parts] + ["dying", "skies", "idly", "ability"]
+    for word, stem in zip(words, Stemmer.Stemmer("english").stemWords(words), strict=True):
+        assert Vocabulary([stem], [word], "english", []).columns([word]).tolist() == [0]
 
 
 def test_information_gain_is_mutual_information_with_presence():
