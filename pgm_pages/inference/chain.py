@@ -133,6 +133,13 @@ class Chain:
         return Moves(Edges.of(within, logs=True), Edges.of(across, logs=True), log(floor))
 
     @cached_property
+    def plain_max_moves(self) -> Moves:
+        """With no evidence on the steps, one pass can take all the edges."""
+        within, across, _, floor = self._split
+        no_bands = Edges(np.zeros(1, np.uint64), np.empty(0, np.uint64), np.empty(0))
+        return Moves(no_bands, Edges.of(within + across, logs=True), log(floor))
+
+    @cached_property
     def _split(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Edges within categories; those across, with the floor and without it; the floor."""
         within, across = self.transitions * ~self.changes, self.transitions * self.changes

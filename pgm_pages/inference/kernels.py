@@ -13,6 +13,9 @@ from pgm_pages.inference.chain import BAND, Edges, Moves
 
 TINY = 1e-200
 
+# Unsigned indices spare numba the check for negative ones.
+_1, _2, _3 = map(np.uint64, (1, 2, 3))
+
 
 @inlined
 def _plus(a: float, b: float, maximise: bool) -> float:
@@ -35,15 +38,15 @@ def _spread(vector: Floats, matrix: Edges, into: Floats, maximise: bool) -> None
     """into += vector @ matrix, in the sum-product or the max-sum semiring."""
     offsets, sources, values = matrix
     for band in range(len(offsets) - 1):
-        at = BAND * band
-        a, b, c, d = into[at], into[at + 1], into[at + 2], into[at + 3]
+        at = np.uint64(BAND * band)
+        a, b, c, d = into[at], into[at + _1], into[at + _2], into[at + _3]
         for entry in range(offsets[band], offsets[band + 1]):
             mass, row = vector[sources[entry]], np.uint64(BAND) * entry
             a = _plus(a, _times(mass, values[row], maximise), maximise)
-            b = _plus(b, _times(mass, values[row + np.uint64(1)], maximise), maximise)
-            c = _plus(c, _times(mass, values[row + np.uint64(2)], maximise), maximise)
-            d = _plus(d, _times(mass, values[row + np.uint64(3)], maximise), maximise)
-        into[at], into[at + 1], into[at + 2], into[at + 3] = a, b, c, d
+            b = _plus(b, _times(mass, values[row + _1], maximise), maximise)
+            c = _plus(c, _times(mass, values[row + _2], maximise), maximise)
+            d = _plus(d, _times(mass, values[row + _3], maximise), maximise)
+        into[at], into[at + _1], into[at + _2], into[at + _3] = a, b, c, d
 
 
 @inlined
@@ -172,13 +175,13 @@ def forward(
                             arrivals[t, j] = arriving[j] = exact
             top = -np.inf
             for j in range(states):
-                arriving[j] += page[t, np.uint64(column[j])]
-                top = _plus(top, arriving[j], True)
+                previous[j] = arriving[j] + page[t, np.uint64(column[j])]
+                top = _plus(top, previous[j], True)
             if top == -np.inf:
                 return t
             shifts[t] = top
             for j in range(states):
-                messages[t, j] = previous[j] = arriving[j] - top
+                messages[t, j] = previous[j] = previous[j] - top
             if not maximise:
                 for j in range(states):
                     beliefs[t, j] = previous[j] = np.exp(previous[j])

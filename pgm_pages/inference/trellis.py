@@ -7,7 +7,7 @@ import numpy as np
 
 from pgm_pages.arrays import Floats, Ints, log, softmax
 from pgm_pages.inference import kernels
-from pgm_pages.inference.chain import Chain, Evidence
+from pgm_pages.inference.chain import Chain, Evidence, Moves
 
 _NOTHING = np.empty((0, 0))
 
@@ -124,7 +124,7 @@ class Trellis:
         arrivals = _NOTHING if maximise else np.empty_like(scaled)
         stuck = kernels.forward(
             log(chain.start),
-            chain.max_moves if maximise else chain.sum_moves,
+            self._max_moves if maximise else chain.sum_moves,
             chain.log_incoming,
             chain.category,
             chain.columns(page.shape[1]),
@@ -189,6 +189,10 @@ class Trellis:
     def _opening(self) -> Floats:
         opening = self.evidence.opening
         return _NOTHING if opening is None else np.require(opening, float, ["C", "W"])
+
+    @property
+    def _max_moves(self) -> Moves:
+        return self.chain.plain_max_moves if self.evidence.opening is None else self.chain.max_moves
 
     def _shift_totals(self, messages: Messages) -> Floats:
         return np.add.reduceat(messages.shifts, self.offsets[:-1])

@@ -1,15 +1,13 @@
 """What `read_pages` costs, as a multiple of only parsing the same files.
 
-Run as `python -m tests.benchmarks.reading`. Times are CPU times, the best of several runs that
+Times are CPU times, the best of several runs that
 alternate between the two sides. Where the samples have only single pages of a format, a folder of
 copies stands in for a volume.
 """
 
 import shutil
-import sys
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import pypdfium2
@@ -65,11 +63,8 @@ def milliseconds(work, argument):
     return 1000 * (time.process_time() - start)
 
 
-def main():
-    if not SAMPLES.is_dir():
-        sys.exit(f"skipped: the samples are not at {SAMPLES}; set PGM_PAGES_DATA")
-    warnings.simplefilter("ignore")
-    print("| input | bare, ms | `read_pages`, ms | ratio |\n|---|--:|--:|--:|")
+def ratios():
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for name, path, pattern in cases(Path(scratch)):
             files = sorted(path.rglob(pattern)) if pattern else [path]
@@ -78,8 +73,5 @@ def main():
                 (milliseconds(bare, files), milliseconds(read_pages, path)) for _ in range(RUNS)
             ]
             theirs, ours = map(min, zip(*runs, strict=True))
-            print(f"| {name} | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |")
-
-
-if __name__ == "__main__":
-    main()
+            rows.append({"input": name, "bare_ms": theirs, "ms": ours, "ratio": ours / theirs})
+    return rows
