@@ -69,17 +69,17 @@ def document_with_evidence(
     categories: "Sequence[Category]",
 ) -> "tuple[pd.DataFrame, dict[int, Any]]":
     """One document and what is known of it. Pins multiply, and override a table or column."""
-    from pgm_pages.collection.given import GivenLabels
     from pgm_pages.collection.selection import column_named, select
+    from pgm_pages.formats.corrections import read_corrections
 
     pages = read_inputs(inputs)
     document = one_document(select(pages, where), name)
     known: dict[int, Any] = {}
     for source in (item for item in evidence or () if not is_pin(item)):
         if is_table(source):
-            given = GivenLabels(source)
-            cells, matched = given.beside(pages, categories)
-            given.check_matched([matched])
+            given = read_corrections(source)
+            given.check_matched(pages["document"].unique())
+            cells = given.column(pages, categories)
         else:
             cells = pages[column_named(pages, source)]
         cells = cells[document.index].dropna()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pgm_pages.cli.console import counted, note, progress
-from pgm_pages.errors import InputError, SettingError, listing
+from pgm_pages.errors import InputError, ModelFileError, SettingError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pgm_pages.classifier import PageClassifier
     from pgm_pages.collection.job import Job
     from pgm_pages.collection.workers import Workers
+    from pgm_pages.ranker import CategoryRanker
 
 
 def model_file(model: str) -> Path:
@@ -24,9 +25,25 @@ def model_file(model: str) -> Path:
 
 
 def load_classifier(model: str) -> "PageClassifier":
-    from pgm_pages.collection import job
+    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.storage import load
 
-    return job.load_classifier(model)
+    found = load(model)
+    if not isinstance(found, PageClassifier):
+        raise ModelFileError(f"{model} ranks subjects, not pages: use it with `pgm-pages subjects`")
+    return found
+
+
+def load_ranker(model: str) -> "CategoryRanker":
+    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.storage import load
+
+    found = load(model)
+    if not isinstance(found, CategoryRanker):
+        raise ModelFileError(
+            f"{model} labels pages, not subjects: use it with `pgm-pages classify`"
+        )
+    return found
 
 
 def files_read(
@@ -35,8 +52,8 @@ def files_read(
     """All that `check_output` must protect. `others` are options that may name files."""
     files = list(inputs or ())
     for path in files:
-        if path.is_fifo() or str(path) == "-":
-            raise SettingError(f"{path} is a pipe, and inputs are read twice: save it as a file")
+        if str(path) == "-":
+            raise SettingError("- is a pipe, and inputs are read twice: save it as a file")
         if path.suffix == ".pgmp":
             raise SettingError(f"{path} is a model, not pages: give it as -m {path}")
     if model is not None:

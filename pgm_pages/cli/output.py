@@ -30,7 +30,13 @@ def check_output(output: Path | None, inputs: Iterable[PathLike] = ()) -> None:
         raise OutputError(
             f"cannot write {output}: it is not a file; without -o, results go to stdout"
         )
-    around = [path for path in paths if path.is_dir() and folder.is_relative_to(path.resolve())]
+    # A METS or DjVu file is read together with files beside it.
+    homes = {
+        path: path if path.is_dir() else path.parent
+        for path in paths
+        if path.is_dir() or path.suffix.lower() in (".xml", ".mets", ".zip")
+    }
+    around = [path for path, home in homes.items() if folder.is_relative_to(home.resolve())]
     if around and output.exists():
         from pgm_pages.formats import find_volumes
 

@@ -10,15 +10,14 @@ import typer
 from pgm_pages.cli import options
 from pgm_pages.cli.console import counted, note, progress
 from pgm_pages.cli.guard import FAILED
-from pgm_pages.cli.inputs import load_classifier, model_file
+from pgm_pages.cli.inputs import files_read, load_classifier, load_ranker, model_file
 from pgm_pages.cli.output import check_output
-from pgm_pages.errors import InputError, ModelFileError, SettingError
+from pgm_pages.errors import InputError, SettingError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from pgm_pages.formats.volumes import Volume
-    from pgm_pages.ranker import CategoryRanker
     from pgm_pages.review import Corrections
     from pgm_pages.views.explorer import Shelf
 
@@ -86,14 +85,14 @@ def explore(
     from pgm_pages.views.explorer.server import Explorer, listen
 
     path = corrections or Path("corrections.csv" if inputs else "demo-corrections.csv")
-    check_output(path, inputs or [])
+    check_output(path, files_read(inputs, model, into))
     file = CorrectionsFile(path)
     model_file(subjects)  # a wrong name is told now, though the model is loaded later
     copyable = None if into is None else _copyable(into)
     shelf = _shelf(inputs, model, where, file.read(), excerpt)
     if into is not None and len(shelf.entries) > 1:
         raise SettingError(f"--into is for one document, and the input has {len(shelf.entries)}")
-    ranker = cache(partial(_load_ranker, subjects))
+    ranker = cache(partial(load_ranker, subjects))
     explorer = Explorer(shelf, file, _title(inputs, model), ranker, copyable)
     server, address = listen(explorer, port)
     note(f"Pins are saved to {path} as they are made. Press Ctrl+C to stop.")
@@ -119,9 +118,11 @@ def report(
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"a report is HTML: end the name {output} in .html")
-    check_output(output, [*(inputs or []), *_files(inputs or [], output)])
-    shelf = _shelf(inputs, model, where, _corrections(labels), excerpt, MAX_PAGES)
-    _check_matched(labels, [entry.name for entry in shelf.entries])
+    check_output(output, files_read(inputs, model, labels))
+    given = _corrections(labels)
+    shelf = _shelf(inputs, model, where, given, excerpt, MAX_PAGES)
+    if given is not None:
+        given.check_matched(entry.name for entry in shelf.entries)
     with progress("explaining", shelf.pages, "pages") as advance:
         write_shelf(shelf, output, _title(inputs, model), advance)
     note(f"Wrote {output}: {counted(shelf.pages, 'page')}.")
@@ -143,7 +144,7 @@ def sheet(
     """Write the least certain pages as a spreadsheet to correct."""
     from pgm_pages.review import review_sheet, write_sheet
 
-    check_output(output, [*inputs, *_files(inputs, output), model_file(model)])
+    check_output(output, files_read(inputs, model))
     classifier = load_classifier(model)
     names: list[str] = []
     problems: list[InputError] = []
@@ -159,8 +160,10 @@ def sheet(
         if not names:
             raise problems[0] if problems else _nothing_chosen(where)
 
-    table = review_sheet(classifier, tables(), rows, _corrections(labels), not excerpt)
-    _check_matched(labels, names)
+    given = _corrections(labels)
+    table = review_sheet(classifier, tables(), rows, given, not excerpt)
+    if given is not None:
+        given.check_matched(names)
     write_sheet(table, output, classifier.grammar_.categories)
     for problem in problems:
         note(f"error: {problem}")
@@ -205,14 +208,6 @@ def _volumes(inputs: Sequence[Path]) -> Iterator["Volume"]:
             advance(1)
 
 
-def _files(inputs: Sequence[Path], output: Path) -> Iterator[Path]:
-    """The files inside folders that are read, of which an existing `output` could be one."""
-    from pgm_pages.formats import find_volumes
-
-    for volume in find_volumes(inputs) if output.exists() else ():
-        yield from [] if volume.problem else volume.files
-
-
 def _chosen(where: Sequence[str] | None, table: "pd.DataFrame") -> "pd.DataFrame":
     """Only whole documents: a correction is tied to all the pages that it was made among."""
     from pgm_pages.collection.selection import NoRowsError, select
@@ -236,13 +231,6 @@ def _corrections(labels: Path | None) -> "Corrections | None":
     return None if labels is None else read_corrections(labels)
 
 
-def _check_matched(labels: Path | None, documents: list[str]) -> None:
-    from pgm_pages.collection.given import GivenLabels
-
-    if labels is not None:
-        GivenLabels(labels).check_matched([documents])
-
-
 def _title(inputs: Sequence[Path] | None, model: str | None) -> str:
     if not inputs:
         return "The Gullwick Lantern, an invented magazine"
@@ -258,13 +246,3 @@ def _copyable(path: Path) -> "Volume":
     if volume.problem or volume.kind not in COPY_SUFFIXES:
         raise InputError(volume.problem or f"{path} is not a METS file, a IIIF manifest or a PDF")
     return volume
-
-
-def _load_ranker(model: str) -> "CategoryRanker":
-    from pgm_pages.ranker import CategoryRanker
-    from pgm_pages.storage import load
-
-    loaded = load(model)
-    if not isinstance(loaded, CategoryRanker):
-        raise ModelFileError(f"{model} labels pages, not subjects: give --subjects a ranker")
-    return loaded

@@ -13,9 +13,9 @@ import typer
 
 from pgm_pages.cli import options
 from pgm_pages.cli.console import counted, note, progress
-from pgm_pages.cli.inputs import model_file
+from pgm_pages.cli.inputs import load_ranker, model_file
 from pgm_pages.cli.output import check_output, emit, format_of
-from pgm_pages.errors import InputError, ModelFileError, SettingError, listing
+from pgm_pages.errors import InputError, SettingError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,7 +134,7 @@ def rank(
     for text in texts or ():
         if _FILE_NAME.fullmatch(text) and not _exists(text):
             raise InputError(f"there is no file {text}")
-    ranker = _load_ranker(model)
+    ranker = load_ranker(model)
     batches = _selected(_read_texts(texts or ["-"], lines, output), where)
     if category is None:
         results = _suggestions(ranker, batches, top)
@@ -163,7 +163,7 @@ def evaluate(
 
     from pgm_pages.ranking import evaluate_ranking
 
-    report = evaluate_ranking(_load_ranker(model), _read_records(records, where, depth))
+    report = evaluate_ranking(load_ranker(model), _read_records(records, where, depth))
     note(f"ranked {counted(report.texts, 'text')} of the source {report.source}")
     _warn_of_unknown_words(report.without_known_words)
     if lacking := report.unknown_categories:
@@ -173,16 +173,6 @@ def evaluate(
     emit(
         report.by_category.reset_index() if by_category else summary, output, format, inputs=inputs
     )
-
-
-def _load_ranker(model: str) -> "CategoryRanker":
-    from pgm_pages.ranker import CategoryRanker
-    from pgm_pages.storage import load
-
-    loaded = load(model)
-    if not isinstance(loaded, CategoryRanker):
-        raise ModelFileError(f"{model} labels pages, not subjects: use it with `classify`")
-    return loaded
 
 
 def _read_records(paths: Sequence[Path], where: list[str] | None, depth: str) -> "pd.DataFrame":

@@ -5,18 +5,18 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pgm_pages.collection.given import MisfitError
 from pgm_pages.collection.job import Job, LoadedJob, loaded
 from pgm_pages.collection.pieces import Piece
 from pgm_pages.collection.selection import NoRowsError, select
 from pgm_pages.errors import OutputError, PgmPagesError, PgmPagesWarning
 from pgm_pages.formats.columns import TEXT, joined
+from pgm_pages.formats.corrections import MisfitError
 
 PAGES_AT_ONCE = 5000
 
@@ -34,7 +34,7 @@ class Report:
     documents: list[str] = field(default_factory=list)
     failures: list[tuple[str | None, str]] = field(default_factory=list)
     """The document, or None for the whole piece, and what went wrong."""
-    matched: list[Any] = field(default_factory=list)
+    matched: list[str] = field(default_factory=list)
     why_empty: str | None = None
 
 

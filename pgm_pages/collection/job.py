@@ -3,22 +3,21 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from pgm_pages import __version__
-from pgm_pages.collection.given import GivenLabels
 from pgm_pages.collection.selection import column_named
-from pgm_pages.errors import InputError, ModelFileError, SettingError
+from pgm_pages.errors import SettingError
+from pgm_pages.formats.corrections import Corrections, read_corrections, relabelled
 from pgm_pages.formats.labels import map_labels
+from pgm_pages.formats.sources import Source
 from pgm_pages.pages import Category, encode_labels
-from pgm_pages.storage import load, locate
+from pgm_pages.storage import load_page_model, locate
 
 if TYPE_CHECKING:
-    from pgm_pages.classifier import PageClassifier
-    from pgm_pages.model import EngineName
+    from pgm_pages.model import EngineName, PageModel
 
 KNOWN = "(known label)"
 """The column in which a job gathers its evidence. No header is spelt so by accident."""
@@ -43,28 +42,26 @@ class Job:
     def digest(self) -> str:
         """Differs if anything does that a result depends on, apart from the pages."""
         state = hashlib.sha256(f"{__version__} {replace(self, model=None, labels=None)}".encode())
-        for path in (self.model and locate(self.model), self.labels):
-            try:
-                state.update(hashlib.sha256(Path(path).read_bytes() if path else b"").digest())
-            except OSError as error:
-                raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+        model = locate(self.model).read_bytes() if self.model else b""
+        labels = Source(self.labels).read() if self.labels else b""
+        for content in (model, labels):
+            state.update(hashlib.sha256(content).digest())
         return state.hexdigest()
 
 
 @dataclass(frozen=True)
 class LoadedJob:
     job: Job
-    model: "PageClassifier | None"
-    given: GivenLabels | None
+    model: "PageModel | None"
+    given: Corrections | None
 
-    def relabelled(self, pages: pd.DataFrame) -> tuple[pd.DataFrame, list[Any]]:
-        """The pages with their final `label` and any `KNOWN`, and what `given` matched."""
+    def relabelled(self, pages: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        """The pages with their final `label` and any `KNOWN`, and the documents `given` labels."""
         job, renaming = self.job, dict(self.job.label_map)
-        given, matched = None, list[Any]()
-        if self.given:
-            given, matched = self.given.beside(pages, self._categories(pages))
-            own = pages["label"].astype(object) if "label" in pages else None
-            pages = pages.assign(label=given.where(given.notna(), own))
+        given, matched = None, list[str]()
+        if self.given is not None and (matched := self.given.among(pages["document"].unique())):
+            given = self.given.column(pages, self._categories(pages))
+            pages = relabelled(pages, given)
         if renaming:
             pages = map_labels(pages, renaming)
         if self.model is not None and (job.evidence or given is not None):
@@ -79,32 +76,25 @@ class LoadedJob:
         """A row for each page, under that page's index."""
         if self.model is None:
             return pages
+        from pgm_pages.labelling import classify
+
         evidence = KNOWN if KNOWN in pages else None
-        return self.model.classify(pages, evidence, self.job.engine, self.job.complete)
+        return classify(self.model, pages, evidence, self.job.engine, self.job.complete)
 
     def _categories(self, pages: pd.DataFrame) -> list[Category]:
         if self.model is not None:
-            return self.model.grammar_.categories
+            return self.model.grammar.categories
         return encode_labels(pages["label"])[1] if "label" in pages else []
 
 
 @lru_cache(maxsize=1)
 def loaded(job: Job, digest: str) -> LoadedJob:
     """Open the job's files, once in each process, and make sure that they are the same ones."""
-    model = load_classifier(job.model) if job.model else None
-    given = GivenLabels(job.labels) if job.labels else None
+    model = load_page_model(job.model) if job.model else None
+    given = read_corrections(job.labels) if job.labels else None
     if job.digest() != digest:
         raise SettingError(
             "the model or the table of labels changed during the run, or a worker has another "
             "version of them or of pgm-pages"
         )
     return LoadedJob(job, model, given)
-
-
-def load_classifier(model: str) -> "PageClassifier":
-    from pgm_pages.classifier import PageClassifier
-
-    found = load(model)
-    if not isinstance(found, PageClassifier):
-        raise ModelFileError(f"{model} ranks subjects, not pages: use it with `pgm-pages subjects`")
-    return found

@@ -57,7 +57,7 @@ class Run:
     def work(self, advance: Callable[[int], None]) -> None:
         """`advance` is told each number of pages done."""
         self._do(self._volumes(), advance)
-        if self.job.model:
+        if self.job.model or self.job.labels:
             self._reunite()
         self._tally()
 
@@ -148,7 +148,7 @@ class Run:
             yield batch
 
     def _reunite(self) -> None:
-        """Label again, whole, each document that continues from one file into another."""
+        """Do again, whole, each document that continues from one file into another."""
         self._divided = divided = self.journal.divided_documents()
         if not divided:
             return
@@ -190,10 +190,9 @@ class Run:
         self.failures = list(dict.fromkeys(self.failures))  # a table's chunks may all fail alike
         if not (self.pages or self.failures):
             raise InputError(why_empty or "the input has no pages")
-        if self._given:
-            self._given.check_documents(self.documents)
-            if not self.failures:
-                self._given.check_matched(report.matched for _, report in self.journal.reports())
+        if self._given is not None:
+            matched = (name for _, report in self.journal.reports() for name in report.matched)
+            self._given.check_matched(matched, all_read=not self.failures)
 
 
 @contextmanager

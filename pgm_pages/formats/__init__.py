@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pgm_pages.formats.discovery import find_volumes
-    from pgm_pages.formats.labels import LabelTable, map_labels, read_label_map
+    from pgm_pages.formats.labels import map_labels, read_label_map
     from pgm_pages.formats.reading import read_pages
     from pgm_pages.formats.results import write_results
     from pgm_pages.formats.sections import sections_of
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from pgm_pages.formats.volumes import Volume
 
 __all__ = [
-    "LabelTable",
     "Volume",
     "find_volumes",
     "map_labels",
@@ -26,7 +25,6 @@ __all__ = [
 ]
 
 _HOMES = {
-    "LabelTable": "labels",
     "Volume": "volumes",
     "find_volumes": "discovery",
     "map_labels": "labels",

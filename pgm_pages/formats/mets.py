@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.markup import Element, namespace_of, parse, whole_number
@@ -109,10 +110,9 @@ def _labels(mets: Element, pages: list[Element]) -> list[str | None]:
 
     position = {page.get("ID"): at for at, page in enumerate(pages)}
     linked = defaultdict(set)
-    for link in mets.iter(f"{ns}smLink"):
-        target = link.get(f"{XLINK}to") or link.get("to", "")
+    for origin, target in _links(mets):
         if target in position:
-            linked[link.get(f"{XLINK}from") or link.get("from", "")].add(position[target])
+            linked[origin].add(position[target])
     extents = [
         (div, {at for part in div.iter(f"{ns}div") for at in linked.get(part.get("ID"), ())})
         for div in divisions
@@ -129,6 +129,32 @@ def _labels(mets: Element, pages: list[Element]) -> list[str | None]:
         for part in (div.findall(f"{ns}div") if _type(div) in _DOCWORKS_MATTER else [div])
     ]
     return _by_extent(extents, len(pages))
+
+
+def _links(mets: Element) -> Iterator[tuple[str, str]]:
+    """The IDs at both ends of each structural link, given singly or in a group."""
+    ns = namespace_of(mets)
+    for link in mets.iterfind(f"{ns}structLink/{ns}smLink"):
+        yield _xlink(link, "from"), _xlink(link, "to")
+    for group in mets.iterfind(f"{ns}structLink/{ns}smLinkGrp"):
+        ids = defaultdict(list)
+        for locator in group.iterchildren(f"{ns}smLocatorLink"):
+            if label := _xlink(locator, "label"):
+                # In XLink, an arc without `from` or `to` stands for every labelled locator.
+                for name in (label, ""):
+                    ids[name].append(located_id(locator))
+        arcs = group.iterchildren(f"{ns}smArcLink")
+        for origin, target in {(_xlink(arc, "from"), _xlink(arc, "to")) for arc in arcs}:
+            yield from product(ids[origin], ids[target])
+
+
+def located_id(locator: Element) -> str:
+    """The division that an smLocatorLink points at."""
+    return _xlink(locator, "href").rpartition("#")[2]
+
+
+def _xlink(element: Element, name: str) -> str:
+    return str(element.get(XLINK + name) or element.get(name, ""))
 
 
 def _by_extent(extents: list[tuple[Element, set[int]]], count: int) -> list[str | None]:

@@ -13,6 +13,7 @@ from pgm_pages.formats.markup import Element, namespace_of, parse
 from pgm_pages.formats.mets import (
     EXACT_LABEL,
     PREDICTED,
+    located_id,
     mets_element,
     physical_pages,
     struct_map,
@@ -133,6 +134,8 @@ def _new_work(logical: Element) -> Element:
 def _remove(parts: list[Element], links: Element) -> None:
     names = {div.get("ID", "") for part in parts for div in part.iter(etree.Element)} - {""}
     stale = [link for link in links if link.get(f"{XLINK}from") in names]
+    for group in links.iterchildren("{*}smLinkGrp"):
+        stale += _stale_in(group, names)
     for element in parts + stale:
         parent, previous = element.getparent(), element.getprevious()
         if previous is None:
@@ -140,6 +143,15 @@ def _remove(parts: list[Element], links: Element) -> None:
         else:
             previous.tail = element.tail
         parent.remove(element)
+
+
+def _stale_in(group: Element, names: set[str]) -> list[Element]:
+    """The locators and arcs that go with some divisions, or the group itself if no arc is left."""
+    locators, arcs = group.findall("{*}smLocatorLink"), group.findall("{*}smArcLink")
+    gone = [locator for locator in locators if located_id(locator) in names]
+    left = {None, *(found.get(f"{XLINK}label") for found in locators if found not in gone)}
+    loose = [arc for arc in arcs if not {arc.get(f"{XLINK}from"), arc.get(f"{XLINK}to")} <= left]
+    return [group] if gone and len(loose) == len(arcs) else gone + loose
 
 
 def _unused_ids(prefix: str, taken: set[str]) -> Iterator[str]:

@@ -8,9 +8,15 @@ import pyarrow as pa
 from pgm_pages.atomic import PathLike
 from pgm_pages.errors import InputError
 from pgm_pages.formats.columns import COUNTS, as_labels
+from pgm_pages.formats.corrections import read_corrections, relabelled
 from pgm_pages.formats.discovery import find_volumes
-from pgm_pages.formats.labels import LabelMap, LabelTable, map_labels, read_label_map
+from pgm_pages.formats.labels import LabelMap, map_labels, read_label_map
+from pgm_pages.formats.recognition import Kind
 from pgm_pages.formats.volumes import Volume
+from pgm_pages.pages import encode_labels
+
+# Without text, these still have pages and labels that are worth reading.
+_STRUCTURAL = (Kind.METS, Kind.IIIF)
 
 
 def read_pages(
@@ -18,23 +24,35 @@ def read_pages(
     *,
     labels: PathLike | pd.DataFrame | None = None,
     label_map: LabelMap | None = None,
+    refuse_unfit: bool = True,
 ) -> pd.DataFrame:
     """Read files, folders and zips in any supported format, as one page table.
 
     `labels` is a table of `document`, `page` and `label` that supplies or overrides labels.
     `label_map` then renames and merges them, as in `{"Chapter": "body", "Cover": None}`.
     The first volume that cannot be read raises `InputError`; `find_volumes` gives them one by one.
+    So does a PDF without a text layer or a whole volume as text without page breaks, which cannot
+    be labelled; with `refuse_unfit=False` their pages come with a warning instead.
     """
-    corrections = None if labels is None else LabelTable.read(labels)
+    corrections = None if labels is None else read_corrections(labels)
     renaming = None if label_map is None else read_label_map(label_map)
     volumes = list(find_volumes(path))
     if not volumes:
         raise InputError("no input was given")
-    tables = [next(volume.tables(chunk_pages=None, refuse_unfit=False)) for volume in volumes]
+    tables = [
+        next(
+            volume.tables(
+                chunk_pages=None, refuse_unfit=refuse_unfit and volume.kind not in _STRUCTURAL
+            )
+        )
+        for volume in volumes
+    ]
     pages = tables[0] if len(tables) == 1 else _end_to_end(tables, volumes)
-    if corrections:
-        pages, matched = corrections.apply(pages)
-        corrections.require_matched([matched])
+    if corrections is not None:
+        own = encode_labels(pages["label"])[1] if "label" in pages else []
+        pages = relabelled(pages, corrections.column(pages, own))
+        pages["label"] = as_labels(pages["label"])
+        corrections.check_matched(pages["document"].unique())
     return map_labels(pages, renaming) if renaming else pages
 
 

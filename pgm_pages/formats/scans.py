@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from pgm_pages.formats.sources import Source
+from pgm_pages.pages import HYPHENS
 
-HYPHENS = "-\u00ac\u00ad\u2010\u2e17"
 SOFT_HYPHEN = "\u00ad"
 LONGEST_LONE_PAGE = 20_000
 """In characters. A longer text that comes alone and marks no pages is a whole volume."""

@@ -7,6 +7,7 @@ import json
 import lzma
 import os
 import re
+import stat
 import zipfile
 import zlib
 from collections import defaultdict
@@ -118,7 +119,7 @@ class Source:
                     raise InputError(f"{self} is encrypted: unpack the zip first")
                 raw = archive.file.open(member)
             else:
-                raw = open(self.path, "rb")  # noqa: PTH123, SIM115
+                raw = self._file()
             stream = stack.enter_context(raw)
             start = cast(io.BufferedReader, stream).peek(4)
             if start.startswith(b"\x1f\x8b"):
@@ -159,12 +160,19 @@ class Source:
             text = content.decode(json.detect_encoding(content))
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
+    def _file(self, buffering: int = -1) -> IO[bytes]:
+        """A file is opened again for each look at it, and a pipe would lose what the first took."""
+        mode = os.stat(self.path).st_mode  # noqa: PTH116
+        if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+            raise InputError(f"{self} is a pipe or a device: save its content as a file")
+        return open(self.path, "rb", buffering)  # noqa: PTH123
+
     def _uncompressed(self, size: int) -> bytes | None:
         """The usual case, at a fraction of the cost of `open`, which also explains any failure."""
         if self.archive:
             return None
         try:
-            with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
+            with self._file(buffering=0) as file:
                 content = file.read(size if size < 0 else max(size, 3))
         except OSError:
             return None

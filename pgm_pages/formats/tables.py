@@ -175,7 +175,7 @@ def _with_text_labels(batch: pa.Table) -> pa.Table:
 def _as_array(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
-    if column.isna().all():
+    if not isinstance(column.dtype, pd.ArrowDtype) and column.isna().all():
         return pa.nulls(len(column))
     if column.dtype != object:
         return pa.array(column, from_pandas=True)

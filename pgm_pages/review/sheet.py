@@ -11,11 +11,11 @@ import pandas as pd
 
 from pgm_pages.atomic import PathLike, refuse_overwriting, writing
 from pgm_pages.errors import InputError, OutputError, SettingError
+from pgm_pages.formats import fingerprints
+from pgm_pages.formats.corrections import Corrections, Row, read_corrections
 from pgm_pages.formats.tables import table_format, write_table
-from pgm_pages.pages import Category, Documents
-from pgm_pages.review import fingerprints
+from pgm_pages.pages import Category, Documents, is_missing
 from pgm_pages.review.content import page_text, printed_pages
-from pgm_pages.review.corrections import Corrections, Row, read_corrections
 
 if TYPE_CHECKING:
     from pgm_pages.classifier import PageClassifier
@@ -50,11 +50,26 @@ def review_sheet(
         raise SettingError(f"a review sheet needs at least one row, not {rows}")
     earlier = corrections or Corrections()
     tables = [pages] if isinstance(pages, pd.DataFrame) else pages
-    candidates = (
-        row for table in tables for row in _least_certain(model, table, rows, earlier, complete)
-    )
-    chosen = nsmallest(rows, candidates, key=lambda row: row["probability"])
-    sheet = pd.DataFrame([*chosen, *earlier.labelled], columns=list(_WIDTHS), dtype=object)
+    answered = {
+        (row["document"], row["page"]): row
+        for row in earlier.labelled
+        if "document" in row and not is_missing(row.get("page"))
+    }
+
+    def candidates() -> Iterator[Row]:
+        for documents in map(Documents.of, tables):
+            for index in range(len(documents.names)):
+                document = documents.select([index]).detached()
+                name = fingerprints.name_of(document)
+                known = earlier.of(document, model.grammar_.categories)
+                for page, label in known.items():  # a range or a page's id becomes plain rows
+                    answered.setdefault(
+                        (name, page), {"document": name, "page": page, "label": label}
+                    )
+                yield from _least_certain(model, document, rows, known, complete)
+
+    chosen = nsmallest(rows, candidates(), key=lambda row: row["probability"])
+    sheet = pd.DataFrame([*chosen, *answered.values()], columns=list(_WIDTHS), dtype=object)
     sheet["probability"] = sheet["probability"].astype(float).round(3)
     return sheet if sheet["printed_page"].notna().any() else sheet.drop(columns="printed_page")
 
@@ -80,29 +95,30 @@ def write_sheet(
 
 
 def _least_certain(
-    model: "PageClassifier", table: pd.DataFrame, rows: int, earlier: Corrections, complete: bool
+    model: "PageClassifier",
+    document: Documents,
+    rows: int,
+    known: dict[int, Category],
+    complete: bool,
 ) -> Iterator[Row]:
-    documents, categories = Documents.of(table), model.grammar_.categories
-    for index in range(len(documents.names)):
-        document = documents.select([index]).detached()
-        known = earlier.of(document, categories)
-        posterior = model.posterior(document.table, known, complete=complete)
-        confidence, labels = posterior.confidence.to_numpy(), posterior.path.tolist()
-        open_pages = np.flatnonzero(~np.isin(document.numbers, list(known)))
-        beliefs, printed = posterior.marginals.to_numpy(), printed_pages(document)
-        fingerprint = fingerprints.fingerprint(document)
-        for t in open_pages[np.argsort(confidence[open_pages], kind="stable")[:rows]].tolist():
-            ranked = (categories[k] for k in np.argsort(-beliefs[t]) if beliefs[t, k] > 0)
-            yield {
-                "document": fingerprints.name_of(document),
-                "page": int(document.numbers[t]),
-                "printed_page": printed[t] or None,
-                "suggestion": labels[t],
-                "probability": confidence[t],
-                "runner_up": next((name for name in ranked if name != labels[t]), None),
-                "snippet": _snippet(page_text(document, t)),
-                "fingerprint": fingerprint,
-            }
+    categories = model.grammar_.categories
+    posterior = model.posterior(document.table, known, complete=complete)
+    confidence, labels = posterior.confidence.to_numpy(), posterior.path.tolist()
+    open_pages = np.flatnonzero(~np.isin(document.numbers, list(known)))
+    beliefs, printed = posterior.marginals.to_numpy(), printed_pages(document)
+    fingerprint = fingerprints.fingerprint(document)
+    for t in open_pages[np.argsort(confidence[open_pages], kind="stable")[:rows]].tolist():
+        ranked = (categories[k] for k in np.argsort(-beliefs[t]) if beliefs[t, k] > 0)
+        yield {
+            "document": fingerprints.name_of(document),
+            "page": int(document.numbers[t]),
+            "printed_page": printed[t] or None,
+            "suggestion": labels[t],
+            "probability": confidence[t],
+            "runner_up": next((name for name in ranked if name != labels[t]), None),
+            "snippet": _snippet(page_text(document, t)),
+            "fingerprint": fingerprint,
+        }
 
 
 def _snippet(text: str) -> str:

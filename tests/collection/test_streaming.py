@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-import pgm_pages as pp
+from pgm_pages import labelling
 from pgm_pages.formats import Volume
-from tests.cli.running import error, files_in, run, table
+from tests.cli.running import error, files_in, read_csv, run, table
 from tests.collection.checks import CLASSIFY, assert_labels
 from tests.collection.volumes import write_mets
 
@@ -15,8 +15,8 @@ TO_FILE = ("-m", "m.pgmp", "-o", "labels.csv")
 
 
 def test_small_volumes_are_labelled_together(expected, monkeypatch):
-    calls, classify = [], pp.PageClassifier.classify
-    monkeypatch.setattr(pp.PageClassifier, "classify", lambda *a: calls.append(1) or classify(*a))
+    calls, classify = [], labelling.classify
+    monkeypatch.setattr(labelling, "classify", lambda *a: calls.append(1) or classify(*a))
     assert "380 pages of 40 documents" in run(*CLASSIFY).stderr
     assert_labels(expected)
     assert len(calls) == 1
@@ -131,3 +131,14 @@ def test_an_earlier_output_survives_a_run_with_nothing_to_show():
     run("classify", "absent", "missing", *TO_FILE, status=1)
     assert Path("labels.csv").read_text() == "earlier"
     assert files_in(".") == ["labels.csv", "m.pgmp", "shelf"]
+
+
+def test_labels_reach_a_document_that_spans_files_when_only_reading(pages):
+    issue = pages[pages["document"] == "v0-1891-08"].drop(columns="label")
+    issue[:4].to_csv("first.csv", index=False)
+    issue[4:].to_csv("second.csv", index=False)
+    Path("fixes.csv").write_text("document,page,label\nv0-1891-08,2,a\nv0-1891-08,7,b\n")
+    run("pages", "first.csv", "second.csv", "--labels", "fixes.csv", "-o", "read.csv")
+    found = read_csv("read.csv")
+    assert len(found) == len(issue)
+    assert found.set_index("page")["label"].dropna().to_dict() == {2: "a", 7: "b"}

@@ -5,7 +5,7 @@ import pytest
 
 from pgm_pages import InputError, PgmPagesWarning, read_pages
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.formats import find_volumes
+from pgm_pages.formats import find_volumes, write_results
 from tests.formats import samples
 from tests.formats.samples import alto, cells, mets, save, save_package, save_pdf, save_zip, tei
 
@@ -128,16 +128,16 @@ def test_a_volume_without_page_breaks_is_refused_for_labelling(tmp_path):
     book = save(tmp_path / "book.txt", "word " * 30_000)
     for path in (book, tmp_path):
         with pytest.raises(InputError, match="no page breaks"):
-            for_labelling(path)
+            read_pages(path)
     with pytest.warns(PgmPagesWarning, match="no page breaks"):
-        assert len(read_pages(book)) == 1
+        assert len(read_pages(book, refuse_unfit=False)) == 1
 
 
 def test_pdf_text_layers(tmp_path):
     pdf = tmp_path / "b.pdf"
     assert read_pages(save_pdf(pdf, ["a har-\nbour is\nhere"]))["text"][0] == "a harbour\nis\nhere"
     with pytest.raises(InputError, match="OCR"):
-        for_labelling(save_pdf(pdf, [""]))
+        read_pages(save_pdf(pdf, [""]))
     with pytest.warns(PgmPagesWarning, match="5 of 6 pages have no text"):
         assert len(for_labelling(save_pdf(pdf, ["", "", "", "a", "", ""]))[0]) == 6
 
@@ -148,6 +148,28 @@ def test_mets_order_numbers_and_labels(tmp_path):
     pages = read_pages(save_package(tmp_path / "book", first=3, logical=logical, links=links))
     assert pages.iloc[2].tolist() == ["book", 5, "word3", "part", "iii", "P5"]
     assert cells(pages) == ["preface", "part", "part", None]
+
+
+def test_mets_link_groups_are_read_and_replaced(tmp_path):
+    logical = '<div ID="A" TYPE="preface"/><div ID="B" TYPE="index"/>'
+    path = save_package(tmp_path / "book", logical=logical, links=[("L", "P")])
+    ends = {"A": "a", "P1": "front", "P2": "front", "B": "b", "P4": "back"}
+    group = "".join(
+        f'<smLocatorLink xlink:href="#{k}" xlink:label="{v}"/>' for k, v in ends.items()
+    )
+    group += (
+        '<smArcLink xlink:from="a" xlink:to="front"/><smArcLink xlink:from="b" xlink:to="back"/>'
+    )
+    save(
+        path,
+        path.read_text().replace("</structLink>", f"<smLinkGrp>{group}</smLinkGrp></structLink>"),
+    )
+    pages = read_pages(path)
+    assert cells(pages) == ["preface", "preface", None, "index"]
+    copy = path.with_name("copy.xml")
+    write_results(pages.assign(label="body"), copy, into=path, replace=True)
+    assert "smLinkGrp" not in copy.read_text()
+    assert cells(read_pages(copy)) == ["body"] * 4
 
 
 def test_mets_with_a_missing_file_is_an_error(tmp_path):

@@ -3,6 +3,7 @@ import io
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -143,3 +144,10 @@ def test_chunks_hold_whole_documents(tmp_path, monkeypatch, suffix, shuffled):
     assert sum(chunk["document"].nunique() for chunk in chunks) == 72
     whole = read_pages(tmp_path / f"t.{suffix}")
     assert sorted(pd.concat(chunks).to_numpy().tolist()) == sorted(whole.to_numpy().tolist())
+
+
+def test_parquet_keeps_the_type_of_a_column_that_starts_empty(tmp_path):
+    counts = pd.ArrowDtype(pa.map_(pa.string(), pa.float64()))
+    parts = [pd.DataFrame({"counts": pd.Series([c], dtype=counts)}) for c in (None, [("a", 2)])]
+    write_table(parts, tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet")["counts"].iloc[1] == [("a", 2)]

@@ -1,3 +1,4 @@
+import os
 import pickle
 import subprocess
 import sys
@@ -5,8 +6,8 @@ import sys
 import pandas as pd
 import pytest
 
-from pgm_pages import InputError, read_pages
-from pgm_pages.formats import LabelTable, find_volumes
+from pgm_pages import InputError, PgmPagesWarning, read_pages
+from pgm_pages.formats import find_volumes
 from tests.formats.samples import alto, cells, hocr, save, save_package, save_pdf, save_zip
 
 
@@ -110,9 +111,9 @@ def test_labels_supply_and_override(books, tmp_path, labels):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        ("document,page,label\n7,2,z\n", "match no page.*'7', page 2"),
+        ("document,page,label\n7,2,z\n", "'7' has no page 2"),
         ("document,page,label\n7,1,z\n7,1,y\n", "two labels"),
-        ("document,page,label\n7,ii,z\n", "not a page's number"),
+        ("document,page,label\n7,ii,z\n", "whole number, not 'ii'"),
         ("page,label\n1,z\n", "`document`"),
     ],
 )
@@ -121,12 +122,30 @@ def test_labels_that_do_not_fit(books, tmp_path, labels, cause):
         read_pages(books, labels=save(tmp_path / "l.csv", labels))
 
 
-def test_labels_apply_chunk_by_chunk(books):
-    labels = LabelTable.read(pd.DataFrame({"document": ["007", "7"], "page": 1, "label": "z"}))
-    matched = [labels.apply(chunk)[1] for _, chunk in read_pages(books).groupby("document")]
-    labels.require_matched(matched)
-    with pytest.raises(InputError, match="1 of 2 rows"):
-        labels.require_matched(matched[:1])
+def test_labels_are_respelt_and_may_cover_more_documents(books):
+    labels = pd.DataFrame({"document": [7, "other"], "page": 1, "label": " Y"})
+    with pytest.warns(PgmPagesWarning, match="not in the input: 'other'"):
+        assert cells(read_pages(books, labels=labels)) == ["x", "y", None, "y"]
+    with pytest.raises(InputError, match="not in the input: 'other'"):
+        read_pages(books, labels=labels[1:])
+
+
+def test_each_row_of_labels_names_its_pages_in_its_own_way(tmp_path):
+    book = save(tmp_path / "b.csv", "text,printed_page,page_id\na,i,p1\nb,1,p2\nc,2,p3\nd,2,p4\n")
+    header = "page,printed page,page id,label\n"
+    labels = save(tmp_path / "l.csv", header + "1,,,x\n,1,,y\n,,p4,z\n")
+    assert cells(read_pages(book, labels=labels)) == ["x", "y", None, "z"]
+    with pytest.raises(InputError, match="several pages have the printed_page '2'"):
+        read_pages(book, labels=save(labels, header + ",2,,x\n"))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="this system has no named pipes")
+def test_a_pipe_is_refused(books, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    with pytest.raises(InputError, match="is a pipe"):
+        read_pages(pipe)
+    with pytest.raises(InputError, match="is a pipe"):
+        read_pages(books, labels=pipe)
 
 
 def test_label_maps(books, tmp_path):

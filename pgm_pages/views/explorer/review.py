@@ -6,11 +6,12 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pgm_pages.errors import ImpossibleEvidenceError, InputError, PgmPagesWarning
+from pgm_pages.formats import fingerprints
 from pgm_pages.known import known_evidence
 from pgm_pages.model import naming_dead_ends
 from pgm_pages.pages import Category, Documents
 from pgm_pages.queries import Posterior
-from pgm_pages.review import Corrections, CorrectionsFile, fingerprints
+from pgm_pages.review import Corrections, CorrectionsFile
 
 if TYPE_CHECKING:
     from pgm_pages.classifier import PageClassifier
@@ -78,7 +79,7 @@ class OpenDocument:
         return previous
 
     def _pins(self, corrections: Corrections) -> dict[int, Category]:
-        if self._name not in corrections.documents:
+        if not corrections.among([self._name]):
             return {}
         return corrections.of(self.pages, self._categories, self._digest)
 
