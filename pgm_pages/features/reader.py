@@ -118,6 +118,9 @@ class Reader:
             layout.sizes(length, np.diff(counts.indptr), measures, documents.offsets),
             layout.shapes(tallies, documents.offsets),
         ]
+        common = counts @ np.bincount(self.common, minlength=len(self.vocabulary)).astype(float)
+        words = self._weighted(counts)
+        del counts
         ordered = np.diff(bags.tokens.offsets) * ~as_counts
 
         def edge(words: int, at_top: bool) -> Matrix:
@@ -128,14 +131,14 @@ class Reader:
             return self._weighted(Bags(tokens).count(columns, len(self.vocabulary)))
 
         return Features(
-            words=self._weighted(counts),
+            words=words,
             first=edge(FIRST_WORDS, at_top=True),
             top=edge(TOP_WORDS, at_top=True),
             last=edge(LAST_WORDS, at_top=False),
             layout=np.hstack(values),
             lines=lines,
             length=length,
-            common=counts @ np.bincount(self.common, minlength=len(self.vocabulary)).astype(float),
+            common=common,
             has_text=has_text,
         )
 

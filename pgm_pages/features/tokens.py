@@ -57,7 +57,7 @@ def tokenize(texts: Texts) -> Tokens:
     data, bounds = utf8_buffers(texts)
     ids, offsets, spellings = _scan(data, bounds, _ASCII_LETTER, _word_characters())
     words = spellings.tobytes().decode().split()
-    return Tokens(ids, offsets, [word if word.isascii() else fold(word) for word in words])
+    return Tokens(ids.copy(), offsets, [word if word.isascii() else fold(word) for word in words])
 
 
 def spans(text: str) -> list[tuple[int, int, str]]:
@@ -142,7 +142,7 @@ def _scan(data: Ints, bounds: Ints, ascii_letter: Ints, is_word: Bools) -> tuple
     letters = np.empty(longest + 8, np.uint8)
     hashes = np.empty(longest // 2 + 2, np.uint64)
     ends = np.zeros(longest // 2 + 3, np.uint64)
-    # Sized for the worst case; the system gives memory only to the part that gets written.
+    # Sized for the worst case. The caller copies the part that was used, and frees the rest.
     size = bounds[-1] - bounds[0] + len(bounds)
     ids = np.empty(size // 2 + 1, np.int32)
     spellings = np.empty(size, np.uint8)

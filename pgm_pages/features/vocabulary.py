@@ -27,13 +27,13 @@ _START_LETTERS = 4
 class Vocabulary:
     """The terms that a model knows, in the order of its columns.
 
-    >>> bags = Bags(tokenize(["The ships sailed", "a ship of 1802"]))
+    >>> bags = Bags(tokenize(["The ships sailed", "six ships of 1802"]))
     >>> vocabulary = Vocabulary.learn(bags, "english")
     >>> vocabulary.terms, vocabulary.readable
-    (['sail', 'ship'], ['sailed', 'ships'])
+    (['sail', 'ship', 'six'], ['sailed', 'ships', 'six'])
     >>> vocabulary.count(bags).toarray()
-    array([[1., 1.],
-           [0., 1.]])
+    array([[1., 1., 0.],
+           [0., 1., 1.]])
     """
 
     terms: list[str]

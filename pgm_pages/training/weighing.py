@@ -24,7 +24,7 @@ CAUTION = 0.7
 section are scaled back by this much, which makes the probabilities honest on new documents."""
 
 # No one page may cost more than -log of this.
-_FLOOR = 1e-4
+FLOOR = 1e-4
 _NAMES, _ON_STEP, _FIRST_WEIGHTS, _EVERY_PAGE = map(np.array, zip(*SIGNALS, strict=True))
 _ON_PAGE = ~_ON_STEP
 _ABOUT_HEADINGS = np.flatnonzero(np.strings.find(_NAMES, "heading") >= 0)
@@ -82,7 +82,7 @@ class HeldOut:
         free = expected(None)
         # d sum_t log P(label_t) is how the posterior moves as the labels are nudged by 1 / P.
         truth = np.exp(known) * (self.labels >= 0)[:, None]
-        nudged = expected(_NUDGE * truth / ((free[0] * truth).sum(axis=1, keepdims=True) + _FLOOR))
+        nudged = expected(_NUDGE * truth / ((free[0] * truth).sum(axis=1, keepdims=True) + FLOOR))
         by_evidence = (
             SEQUENCE_WEIGHT * (free - expected(known)) + page_weight * (free - nudged) / _NUDGE
         )

@@ -4,6 +4,7 @@ Both sides take turns in one process, and the best run of each counts. No words 
 one call to the next.
 """
 
+import logging
 import tempfile
 import time
 import tracemalloc
@@ -88,6 +89,8 @@ def text_to_labels():
 def from_counts():
     """The same 12-state model of 5,000 words on both sides. hmmlearn needs a dense matrix."""
     from hmmlearn.hmm import MultinomialHMM
+
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
 
     model = fitted("classic", grammar="ergodic", max_words=5000).model_
     documents = Documents.of(books()[1]).select(range(8))
@@ -196,7 +199,7 @@ def against_network_libraries():
     nodes = [f"C_{t}" for t in range(1, len(issue) + 1)]
     trellis = model.posterior(issue, complete=False).trellis
     with tempfile.TemporaryDirectory() as folder:
-        write_network(network, observed, f"{folder}/issue.bif")
+        write_network(network, f"{folder}/issue.bif", observed)
         agrum = pyagrum.loadBN(f"{folder}/issue.bif")
 
     def ours():

@@ -113,7 +113,10 @@ def test_a_word_edit_moves_the_evidence(any_model, demo_issue):
     edited = any_model.edit(emissions={(row, word): 0.5})
     assert edited.emissions_.loc[row].max() == 0.5
     assert edited.emissions_.loc[row].sum() == pytest.approx(1)
-    assert edited.posterior(demo_issue).page_evidence.page[2, 0] > post.page_evidence.page[2, 0]
+    before, after = (
+        m.posterior([word], complete=False).page_evidence.page[0] for m in (any_model, edited)
+    )
+    assert after[0] - after[1] > before[0] - before[1]
 
 
 def test_a_weight_of_zero_leaves_the_grammar(any_model, demo_issue):
