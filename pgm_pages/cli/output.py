@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
 
 from pgm_pages.atomic import PathLike, refuse_overwriting, writing
-from pgm_pages.errors import OutputError, SettingError
+from pgm_pages.errors import ModelFileError, OutputError, SettingError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,6 +22,8 @@ def check_output(output: Path | None, inputs: Iterable[PathLike] = ()) -> None:
     """
     if output is None:
         return
+    if str(output) == "-":
+        raise OutputError("-o names a file: without it, results go to stdout")
     folder, paths = output.resolve().parent, list(map(Path, inputs))
     refuse_overwriting(output, paths)
     if output.is_dir():
@@ -47,6 +49,20 @@ def check_output(output: Path | None, inputs: Iterable[PathLike] = ()) -> None:
         raise OutputError(f"cannot write {output}: its folder is read-only")
 
 
+def check_model_output(output: Path, inputs: Iterable[PathLike]) -> None:
+    """As `check_output`. `train -o a.csv b.csv` must not put a model where a table was."""
+    check_output(output, inputs)
+    if output.suffix.lower() != ".pgmp" and output.exists() and output.stat().st_size:
+        from pgm_pages.storage import load
+
+        try:
+            load(output)
+        except ModelFileError:
+            raise OutputError(
+                f"{output} is not a model, and is not overwritten: choose a name such as mine.pgmp"
+            ) from None
+
+
 def is_picture(output: Path | None) -> TypeGuard[Path]:
     return output is not None and output.suffix.lower() in PICTURE_SUFFIXES
 
@@ -65,7 +81,7 @@ def format_of(output: Path | None, format: str | None = None) -> str:
     if not (chosen := format or named):
         raise SettingError(
             f"cannot tell how to write {output}: end its name in .csv, .tsv, .json, .jsonl, "
-            ".parquet or .xlsx, or give --format"
+            ".parquet or .xlsx, or give --format; a picture ends in .svg, .png or .pdf"
         )
     return str(chosen)
 

@@ -126,7 +126,7 @@ def report(
     with progress("explaining", shelf.pages, "pages") as advance:
         write_shelf(shelf, output, _title(inputs, model), advance)
     note(f"Wrote {output}: {counted(shelf.pages, 'page')}.")
-    if shelf.problems:
+    if shelf.problems or any(entry.unapplied for entry in shelf.entries):
         raise typer.Exit(FAILED)
 
 
@@ -144,6 +144,10 @@ def sheet(
     """Write the least certain pages as a spreadsheet to correct."""
     from pgm_pages.review import review_sheet, write_sheet
 
+    if output.suffix.lower() not in (".xlsx", ".csv", ".tsv"):
+        raise SettingError(
+            f"a review sheet is a spreadsheet: end the name {output} in .xlsx or .csv"
+        )
     check_output(output, files_read(inputs, model))
     classifier = load_classifier(model)
     names: list[str] = []
@@ -196,6 +200,9 @@ def _shelf(
     shelf.require_documents()
     for problem in shelf.problems:
         note(f"error: {problem}")
+    for entry in shelf.entries:
+        for notice in entry.unapplied:
+            note(f"error: {notice}")
     return shelf
 
 

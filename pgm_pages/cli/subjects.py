@@ -13,8 +13,9 @@ import typer
 
 from pgm_pages.cli import options
 from pgm_pages.cli.console import counted, note, progress
+from pgm_pages.cli.evidence import category_named
 from pgm_pages.cli.inputs import load_ranker, model_file
-from pgm_pages.cli.output import check_output, emit, format_of
+from pgm_pages.cli.output import check_model_output, check_output, emit, format_of
 from pgm_pages.errors import InputError, SettingError, listing
 
 if TYPE_CHECKING:
@@ -28,7 +29,10 @@ app = typer.Typer(
 )
 
 DEFAULT_MODEL = "lcc"
-_FILE_NAME = re.compile(r"\S*/\S*/\S*|.*\.(txt|csv|tsv|jsonl?|parquet|xlsx|mrc|marc|xml|gz)", re.I)
+_FILE_NAME = re.compile(
+    r"\S*/\S*/\S*|(\S+ ){0,4}\S*\.(txt|csv|tsv|jsonl?|parquet|xlsx|mrc|marc|xml|gz|pdf|docx?|zip)",
+    re.I,
+)
 
 
 class Depth(StrEnum):
@@ -41,7 +45,8 @@ RecordFiles = Annotated[
     list[Path],
     typer.Argument(
         metavar="RECORDS...",
-        help="MARC, MARCXML, Annif TSV corpora, or tables of text, category and optionally source.",
+        help="MARC, MARCXML, Annif TSV corpora, tables of text, category and optionally source, "
+        "or folders of them.",
         show_default=False,
     ),
 ]
@@ -76,7 +81,7 @@ def train(
     ] = None,
 ) -> None:
     """Learn categories from catalogue records."""
-    check_output(output, [*records, *filter(None, [captions])])
+    check_model_output(output, [*_record_files(records), *filter(None, [captions])])
     from pgm_pages.formats.tables import read_table
     from pgm_pages.ranker import CategoryRanker
 
@@ -93,7 +98,10 @@ def train(
     with progress("training"):
         ranker.fit(table, captions=names).save(output)
     sources = ", ".join(f"{n:,} {name}" for name, n in table["source"].value_counts().items())
-    note(f"wrote {output}: {len(ranker.classes_):,} categories from {sources}")
+    categories = (
+        "1 category" if len(ranker.classes_) == 1 else f"{len(ranker.classes_):,} categories"
+    )
+    note(f"Wrote {output}: {categories} from {sources}.")
 
 
 @app.command(
@@ -133,7 +141,9 @@ def rank(
         raise SettingError("give a text in quotes, a file, or a text on standard input")
     for text in texts or ():
         if _FILE_NAME.fullmatch(text) and not _exists(text):
-            raise InputError(f"there is no file {text}")
+            raise InputError(f"there is no file {text}; if it is a text, give it on standard input")
+    if texts and len(texts) > 1 and not any(" " in text or _exists(text) for text in texts):
+        note("warning: each word is ranked by itself; put a text in quotation marks")
     ranker = load_ranker(model)
     batches = _selected(_read_texts(texts or ["-"], lines, output), where)
     if category is None:
@@ -156,7 +166,7 @@ def evaluate(
     format: options.Format = None,
 ) -> None:
     """Measure how high the true categories are ranked: mean rank, top-k, NDCG and more."""
-    inputs = [model_file(model), *records]
+    inputs = [model_file(model), *_record_files(records)]
     check_output(output, inputs)
     format_of(output, format)
     import pandas as pd
@@ -181,7 +191,17 @@ def _read_records(paths: Sequence[Path], where: list[str] | None, depth: str) ->
     from pgm_pages.collection.selection import select
     from pgm_pages.formats.records import read_records
 
-    return select(pd.concat([read_records(p, depth) for p in paths], ignore_index=True), where)
+    tables = [read_records(file, depth) for file in _record_files(paths)]
+    return select(pd.concat(tables, ignore_index=True), where)
+
+
+def _record_files(paths: Sequence[Path]) -> list[Path]:
+    from pgm_pages.formats.sources import Source
+
+    files = [file.on_disk for path in paths for file in _files(Source(str(path)))]
+    if not files:
+        raise InputError(f"{paths[0]} is an empty folder")
+    return files
 
 
 def _exists(argument: str) -> bool:
@@ -255,7 +275,7 @@ def _best_texts(
 ) -> Iterator["pd.DataFrame"]:
     import pandas as pd
 
-    chosen = {str(name): name for name in ranker.classes_}.get(category, category)
+    chosen = category_named(category, ranker.classes_.tolist())
     best = None
     for batch in batches:
         both = pd.concat([best, ranker.rank_documents(batch, chosen, top)], ignore_index=True)

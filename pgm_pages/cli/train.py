@@ -8,7 +8,7 @@ import typer
 from pgm_pages.cli import options
 from pgm_pages.cli.console import counted, note, progress
 from pgm_pages.cli.inputs import files_read, read_inputs
-from pgm_pages.cli.output import check_output, emit
+from pgm_pages.cli.output import check_model_output, emit
 from pgm_pages.errors import SettingError
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def train(
         "random_state": seed,
     }
     with start_workers(jobs, scheduler) as workers:
-        check_output(output, files_read(inputs, None, labels, label_map, [grammar or ""]))
+        check_model_output(output, files_read(inputs, None, labels, label_map, [grammar or ""]))
         model = _unfitted(classic, grammar, settings)
         pages = read_inputs(inputs, where, labels, label_map, workers)
         with progress(f"Training on {counted(len(pages), 'page')}"), workers.joblib_backend():

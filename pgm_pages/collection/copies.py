@@ -15,6 +15,8 @@ def require_unused(folder: Path) -> None:
     """Copies from two runs must not end up side by side."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise OutputError(f"{folder} exists: copies go into a folder that is new or empty")
+    if not folder.resolve().parent.is_dir():
+        raise OutputError(f"cannot make {folder}: there is no folder {folder.parent}")
 
 
 def write_copies(

@@ -1,5 +1,6 @@
 """A page table of any size, as chunks of whole documents."""
 
+import re
 import tempfile
 import warnings
 from collections import defaultdict
@@ -20,6 +21,18 @@ from pgm_pages.formats.sources import Source
 from pgm_pages.formats.tables import PAGE_COLUMNS, read_batches
 
 CHUNK_PAGES = 10_000
+
+_NUMBERED = r"[\W_]*(id|name|no|nr|num|number)?\W*"
+_OTHER_NAMES = {
+    "document": (
+        re.compile(f"(doc|document|book|vol|volume|issue|ht){_NUMBERED}", re.I),
+        "it is one document",
+    ),
+    "page": (
+        re.compile(f"(?!page_id)(page|pg|seq|sequence){_NUMBERED}", re.I),
+        "its rows are pages 1, 2, ...",
+    ),
+}
 
 
 def page_tables(source: Source, name: str, chunk_pages: int | None) -> Iterator[pd.DataFrame]:
@@ -56,6 +69,7 @@ def _page_table(cells: pa.Table, source: Source, name: str) -> pd.DataFrame:
         )
     if not len(cells):
         raise InputError(f"{source} is empty: it has a header and no pages")
+    _warn_of_other_names(cells.column_names, source)
     if "document" not in cells.column_names:
         cells = cells.add_column(0, "document", pa.repeat(pa.scalar(name, TEXT), len(cells)))
     _documents(cells, source, 0)
@@ -68,6 +82,16 @@ def _page_table(cells: pa.Table, source: Source, name: str) -> pd.DataFrame:
     if "label" in cells.column_names:
         _warn_of_misspelling(cells["label"].unique().drop_null().to_pylist(), source)
     return table
+
+
+def _warn_of_other_names(columns: list[str], source: Source) -> None:
+    for wanted, (pattern, consequence) in _OTHER_NAMES.items():
+        if wanted not in columns and (alike := list(filter(pattern.fullmatch, columns))):
+            message = (
+                f"{source} has no `{wanted}` column, so {consequence}; "
+                f"rename {alike[0]!r} if it is that"
+            )
+            warnings.warn(message, PgmPagesWarning, stacklevel=2)
 
 
 def _warn_of_misspelling(labels: list[str], source: Source) -> None:

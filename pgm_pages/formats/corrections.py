@@ -107,7 +107,9 @@ class Corrections:
         absent = [name for name in self._by_document if name is not None and name not in found]
         problem = f"{self.source} labels documents that are not in the input: {listing(absent, 5)}"
         if absent and not found:
-            raise InputError(f"{problem}. `pgm-pages pages` shows how documents are named")
+            raise InputError(
+                f"{problem}. A volume is named without its extension, as `pgm-pages pages` shows"
+            )
         if absent or not self.labelled:
             message = problem if absent else f"{self.source} has no labels in it"
             warnings.warn(message, PgmPagesWarning, stacklevel=2)

@@ -20,7 +20,7 @@ MAX_FOLDER_DEPTH = 64
 
 _FORMATS = (
     "PDF, ALTO, PAGE, hOCR, METS, TEI, DjVu XML, Extracted Features, plain text, or a table with "
-    "a `text` column"
+    "a `text` column; images need OCR first"
 )
 _NOT_A_PAGE = re.compile(
     r"(read_?me|licen[cs]e|copying|notes|checksums?|md5(sums?)?|meta(data)?|volume-rights"
@@ -39,17 +39,39 @@ def find_volumes(inputs: PathLike | Iterable[PathLike]) -> Iterator[Volume]:
     """
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = list({os.path.realpath(path): os.fspath(path) for path in given}.values())
+    runs = _runs_of_pages(paths)
+    followers = {file.path for run in runs.values() for file in run.sources} - set(runs)
+    paths = [path for path in paths if path not in followers]
     neighbours = cache(Folder)
     taken: set[str] = set()
-    for path, name, prefix in zip(paths, *_input_names(paths), strict=True):
+    places = [str(Path(path).parent) if path in runs else path for path in paths]
+    for path, name, prefix in zip(paths, *_input_names(places), strict=True):
         found = False
-        for volume in _in_input(Source(path), name, prefix, neighbours):
+        for volume in (
+            [replace(runs[path], name=name)]
+            if path in runs
+            else _in_input(Source(path), name, prefix, neighbours)
+        ):
             unique = _unused(volume, taken)
             taken.add(unique)
             found = True
             yield replace(volume, name=unique)
         if not found:
             yield _bad(Source(path), name, f"{path} holds no pages: expected {_FORMATS}")
+
+
+def _runs_of_pages(paths: list[str]) -> dict[str, Volume]:
+    """A shell makes `book/*.txt` a list of pages. Each such volume, under the first path given."""
+    alike = defaultdict(list)
+    for file in map(Source, paths):
+        alike[file.parent, _shape(file)].append(file)
+    runs = {}
+    for files in (files for files in alike.values() if len(files) > 1):
+        kind = kind_of(files[0])
+        if kind in PAGE_FILES and not any(is_whole_volume(file, kind) for file in files):
+            in_order = sorted(files, key=lambda file: natural_order(file.name))
+            runs[files[0].path] = Volume("", kind, tuple(in_order))
+    return runs
 
 
 def _input_names(paths: list[str]) -> tuple[list[str], list[str]]:

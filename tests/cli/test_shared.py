@@ -13,7 +13,7 @@ import typer
 
 import pgm_pages as pp
 from pgm_pages.cli import app, console, display
-from tests.cli.running import COMMAND, error, files_in, run, run_process, table
+from tests.cli.running import COMMAND, error, files_in, read_csv, run, run_process, table
 
 GROUP = typer.main.get_command(app)
 CLASSIFY = ("classify", "pages.csv", "-m", "m.pgmp")
@@ -164,3 +164,33 @@ def test_the_demo_tells_its_story_and_spares_a_users_file(desk):
     assert Path("pgm-pages-demo.html").read_text() == "mine"
     assert "Gullwick" in Path("pgm-pages-demo-2.html").read_text("utf-8")
     assert pp.read_pages("lantern.csv")["text"].tolist() == pp.datasets.demo()["text"].tolist()
+
+
+@pytest.mark.parametrize("command", [["train", "--classic"], ["subjects", "train"]])
+def test_a_model_never_replaces_another_kind_of_file(command, desk):
+    (desk / "notes.csv").write_text("a,b\n")
+    assert "is not a model" in error(*command, "-o", "notes.csv", "pages.csv")
+    assert (desk / "notes.csv").read_text() == "a,b\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["-f", "csv", "-o", "-"], "names a file"), (["-f", "pdf", "-o", "a/b"], "no folder a")],
+)
+def test_an_output_that_cannot_be_is_named(options, cause):
+    assert cause in error(*CLASSIFY, *options)
+
+
+def test_a_report_says_which_corrections_it_could_not_apply(desk):
+    (desk / "fixes.csv").write_text("document,first_page,last_page,label\n1891-08,7,7,stroy\n")
+    options = "--where", "document=1891-08", "--labels", "fixes.csv"
+    assert "'stroy'" in run("report", *CLASSIFY[1:], *options, status=1).stderr
+
+
+def test_a_sheet_repeats_a_range_of_labels_page_by_page(desk):
+    (desk / "fixes.csv").write_text("document,first_page,last_page,label\n1891-08,7,8,Story\n")
+    run("sheet", *CLASSIFY[1:], "--labels", "fixes.csv", "--rows", "1", "-o", "sheet.csv")
+    assert read_csv("sheet.csv")[["page", "label"]][1:].to_numpy().tolist() == [
+        [7, "story"],
+        [8, "story"],
+    ]

@@ -21,6 +21,36 @@ def test_pages_come_in_natural_order(tmp_path):
         assert rows == [["book", n, f"text {n}", f"p{n}"] for n in range(1, 13)]
 
 
+def test_pages_listed_by_a_shell_are_one_volume(tmp_path):
+    for book in "ab":
+        for number in range(1, 12):
+            save(tmp_path / book / f"p{number}.txt", f"text {number}")
+    pages = read_pages(sorted(tmp_path.glob("*/*.txt")))
+    pd.testing.assert_frame_equal(pages, read_pages(tmp_path))
+    whole = [save(tmp_path / f"book{number}.txt", "one\ftwo") for number in (1, 2)]
+    assert [volume.name for volume in find_volumes(whole)] == ["book1", "book2"]
+
+
+def test_a_note_among_numbered_pages_shifts_none(tmp_path):
+    for name in ("info", "p1", "p2"):
+        save(tmp_path / f"{name}.txt", name)
+    with pytest.warns(PgmPagesWarning, match="'info.txt' left out"):
+        assert cells(read_pages(tmp_path), "text") == ["p1", "p2"]
+
+
+def test_a_skipped_number_is_reported(tmp_path):
+    for number in (1, 2, 4, 5):
+        save(tmp_path / f"p{number}.txt", "text")
+    with pytest.warns(PgmPagesWarning, match="p2.txt is followed by p4.txt"):
+        read_pages(tmp_path)
+
+
+@pytest.mark.parametrize("column", ["Volume", "book_id", "Page No."])
+def test_a_column_under_another_name_is_pointed_out(tmp_path, column):
+    with pytest.warns(PgmPagesWarning, match=f"rename '{column}'"):
+        read_pages(save(tmp_path / "t.csv", f"{column},text\n2,a\n1,b\n"))
+
+
 def test_a_collection_with_one_bad_volume(tmp_path):
     save_package(tmp_path / "a" / "book")
     save(tmp_path / "b" / "book" / "1.xml", alto("one"))

@@ -60,6 +60,20 @@ def test_texts_come_from_arguments_files_folders_and_standard_input():
     ]
 
 
+def test_slips_of_the_hand():
+    assert table("rank", "comets", "--category", "qb")["category"].tolist() == ["QB"]
+    assert "quotation marks" in run("rank", "orbits", "of", "comets").stderr
+    assert len(table("rank", "On the comets that are listed in orbits.xml", "-k", "1")) == 1
+
+
+def test_records_come_from_a_folder():
+    Path("in").mkdir()
+    for name, part in shelf.records().groupby("category"):
+        part.to_csv(f"in/{name}.csv", index=False)
+    assert "4 categories" in run("train", "in", "--classic", "-o", "new.pgmp").stderr
+    assert "never overwritten" in run("evaluate", "in", "-o", "in/QB.csv").stderr
+
+
 def test_lines_are_streamed_in_batches(monkeypatch):
     monkeypatch.setattr(reading, "_BATCH", 2)
     lines = "roses\nzebra\n\ncomets book\nalgebra\ncomets stars planets\n"
@@ -77,7 +91,7 @@ def test_lines_are_streamed_in_batches(monkeypatch):
         (["rank", "records.csv", "-o", "records.csv"], "never overwritten"),
         (["rank", ".", "-o", "records.csv"], "never overwritten"),
         (["rank", "records.csv", "--where", "source=titles"], "no row has source=titles"),
-        (["rank", "stars", "--category", "ZZ"], "no category 'ZZ'"),
+        (["rank", "stars", "--category", "ZZ"], "unknown label 'ZZ'"),
         (["train", "records.csv", "-o", "records.csv"], "never overwritten"),
         (["train", "records.csv", "-o", "new.pgmp", "--language", "elvish"], "unknown language"),
     ],

@@ -1,6 +1,7 @@
 """One document under review: its posterior, given the corrections that can be applied."""
 
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,6 +25,8 @@ class Review(NamedTuple):
     pins: dict[int, Category]
     notices: list[str]
     """What the reviewer must be told, such as which corrections were not applied."""
+    unapplied: Sequence[str] = ()
+    """Those of the notices that are about corrections."""
 
 
 class OpenDocument:
@@ -42,14 +45,14 @@ class OpenDocument:
 
     def review(self, corrections: Corrections, weight: float | None = None) -> Review:
         """Corrections that do not fit the text or the model stay in their file, with a notice."""
-        notices = list(self._cautions)
+        notices = []
         try:
             pins = self._pins(corrections)
         except InputError as error:
             pins = {}
             notices.append(f"Not applied: {error}")
         with suppress(InputError, ImpossibleEvidenceError):
-            return Review(self._given(pins, weight), pins, notices)
+            return Review(self._given(pins, weight), pins, self._cautions + notices, notices)
         applied: dict[int, Category] = {}
         for page, label in pins.items():
             try:
@@ -57,7 +60,7 @@ class OpenDocument:
                 applied[page] = label
             except (InputError, ImpossibleEvidenceError) as error:
                 notices.append(f"The correction of page {page} to {label} is not applied: {error}")
-        return Review(self._given(applied, weight), applied, notices)
+        return Review(self._given(applied, weight), applied, self._cautions + notices, notices)
 
     def pin(self, file: CorrectionsFile, page: int, label: Category) -> Category:
         """Save a label, or remove it with None, and return the one that it replaces.

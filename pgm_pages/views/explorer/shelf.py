@@ -1,6 +1,6 @@
 """The documents on show. Volumes are read again when opened, so that any number fit in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
@@ -29,6 +29,8 @@ class Entry:
     volume: Volume | None = None
     summary: Json = field(default_factory=dict)
     problem: str | None = None
+    unapplied: Sequence[str] = ()
+    """Why some of its corrections were not applied."""
 
 
 class Shelf:
@@ -111,6 +113,7 @@ class Shelf:
         try:
             review = self.open(index).review(self.corrections)
             entry.summary, entry.problem = summary_of(review.posterior), None
+            entry.unapplied = review.unapplied
         except PgmPagesError as error:
             entry.summary, entry.problem = {}, str(error)
         return entry
