@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import islice
+from numbers import Integral
 
 
 class PgmPagesError(Exception):
@@ -44,3 +45,8 @@ def listing(items: Iterable[object], limit: int = 12) -> str:
     """
     shown = [repr(item) for item in islice(items, limit + 1)]
     return ", ".join(shown[:limit] + ["..."] * (len(shown) > limit))
+
+
+def require_whole(name: str, value: object, least: int) -> None:
+    if not (isinstance(value, Integral) and int(value) >= least):
+        raise SettingError(f"{name} must be a whole number from {least} up, not {value!r}")

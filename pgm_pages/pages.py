@@ -154,9 +154,9 @@ class Documents:
         return series.take(self.rows)
 
     def labels(self, y: Any = None) -> pd.Series:
-        """`y` or else the `label` column, in reading order; all missing if there is neither."""
+        """`y`, or the column that it names, or else `label`; all missing if there is none."""
         if y is not None:
-            return self.aligned(y, "y")
+            return self.column(y) if isinstance(y, str) else self.aligned(y, "y")
         return self.column("label") if "label" in self.table else pd.Series([None] * len(self))
 
     def measures(self, names: Sequence[str]) -> Floats:
@@ -266,7 +266,7 @@ def category_positions(categories: Sequence[Category]) -> Callable[[Any], int | 
 def _as_table(pages: PageTable) -> pd.DataFrame:
     if isinstance(pages, pd.Series):
         pages = pages.to_frame("text")
-    elif isinstance(pages, list | tuple | np.ndarray):
+    elif isinstance(pages, list | tuple | np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
         pages = pd.DataFrame({"text": pd.Series(list(pages), dtype=object)})
     if not isinstance(pages, pd.DataFrame):
         raise InputError(
@@ -278,11 +278,32 @@ def _as_table(pages: PageTable) -> pd.DataFrame:
     if not pages.columns.is_unique:
         repeated = pages.columns[pages.columns.duplicated()]
         raise InputError(f"the page table has duplicate columns: {listing(repeated)}")
+    pages = _with_standard_columns(pages)
     if "text" not in pages and "counts" not in pages:
         raise InputError(
             f"the page table needs a `text` or a `counts` column; it has {listing(pages.columns)}"
         )
     return pages
+
+
+def _with_standard_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Find columns that are spelt `Page`, or are levels of the index. Without `document` or
+    `page` a table is still valid, so overlooking them would silently give other answers."""
+    for name in ("document", "page", "text", "counts", "label"):
+        if name in table:
+            continue
+        columns, levels = (
+            [other for other in names if str(other).strip().casefold() == name]
+            for names in (table.columns, table.index.names)
+        )
+        if len(columns) > 1:
+            raise InputError(f"the columns {listing(columns)} could each be `{name}`")
+        if columns:
+            table = table.assign(**{name: table[columns[0]].array})
+        elif levels:
+            level = table.index.names.index(levels[0])
+            table = table.assign(**{name: table.index.get_level_values(level).array})
+    return table
 
 
 def _page_numbers(table: pd.DataFrame, document: Ints, names: list[Hashable]) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Floats
-from pgm_pages.errors import SettingError
+from pgm_pages.errors import SettingError, require_whole
 from pgm_pages.model import PageModel
 from pgm_pages.pages import names_index
 
@@ -22,13 +22,10 @@ def sample_documents(
         )
     if model.evidence_weight != 1:
         raise SettingError("tempered evidence is no distribution: `edit(evidence_weight=1)` first")
-    for name, value, least in [
-        ("documents", documents, 1),
-        ("words_per_page", words_per_page, 0),
-        ("pages", 1 if pages is None else pages, 1),
-    ]:
-        if not (isinstance(value, int | np.integer) and value >= least):
-            raise SettingError(f"{name} must be a whole number from {least} up, not {value!r}")
+    require_whole("documents", documents, 1)
+    require_whole("words_per_page", words_per_page, 0)
+    require_whole("pages", 1 if pages is None else pages, 1)
+    require_whole("random_state", seed or 0, 0)
     random = np.random.default_rng(seed)
     grammar = model.grammar
     if pages is None and not grammar.has_end:

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import entr
 
 from pgm_pages.arrays import Floats, draw, softmax
-from pgm_pages.errors import InputError
+from pgm_pages.errors import InputError, require_whole
 from pgm_pages.inference import Evidence, Expectations, Path, Trellis
 from pgm_pages.known import Known, known_evidence
 from pgm_pages.model import EngineName, PageModel, engine_named, naming_dead_ends
@@ -154,6 +154,8 @@ class Posterior:
 
     def sample(self, paths: int = 1, random_state: int | None = None) -> pd.DataFrame:
         """Labellings drawn from the posterior, one in each column."""
+        require_whole("paths", paths, 1)
+        require_whole("random_state", random_state or 0, 0)
         random = np.random.default_rng(random_state)
         states = [draw(np.tile(self._sums.marginals[0], (paths, 1)), random)]
         for t in range(1, len(self.document)):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import log, normalise
+from pgm_pages.errors import require_whole
 from pgm_pages.model import PageModel
 
 
@@ -12,6 +13,7 @@ def telling_words(model: PageModel, top: int) -> pd.DataFrame:
 
     That is P(w | c) log P(w | c) / P(w | not c): a word must be both common and distinctive.
     """
+    require_whole("top", top, 1)
     grammar, words = model.grammar, model.pages.vocabulary.readable
     prior = model.prior + np.finfo(float).eps
     mass = (

@@ -22,6 +22,15 @@ def test_rows_may_come_in_any_order_under_any_index(any_model, demo_train):
     )
 
 
+def test_columns_are_found_in_any_case_or_in_the_index(default_model, demo_train):
+    pages = demo_train.iloc[::-1]
+    expected = default_model.predict_proba(pages).to_numpy()
+    for table in (pages.rename(columns=str.title), pages.set_index(["document", "page"])):
+        np.testing.assert_allclose(default_model.predict_proba(table), expected)
+        assert default_model.score(table) == default_model.score(pages)
+        assert pp.evaluate(default_model, table).accuracy == default_model.score(pages)
+
+
 def test_batches_and_threads_change_nothing():
     pages = umbrella().sample(300, words_per_page=1, random_state=0)
     pages["known"] = pages["label"].where(pages.index % 7 == 0)
