@@ -36,6 +36,7 @@ SIGNALS = (
     SignalName("rest of the document", False, 0.0, every_page=True),
     SignalName("distance from the start", False, 0.4, every_page=True),
     SignalName("distance from the end", False, 0.4, every_page=True),
+    SignalName("fragment", False, 1.0),
     SignalName("heading", False, 3.0),
     SignalName("heading further down", False, -1.0),
     SignalName("base rate", True, 1.0),
@@ -119,7 +120,9 @@ class Experts:
         seen = self.headings.find(features.lines, documents)
         headings = heading(seen.step, seen.step_line), heading(seen.own, seen.own_line)
         ones = _whole("bias", "base rate", np.broadcast_to(1.0, seen.step.shape))
-        start, end = (scores * complete for scores in self.position.scores(documents))
+        start, end = self.position.scores(documents, complete)
+        # A few pages cannot say what the rest of their document is like.
+        whole = self.position.wholeness(documents, complete)
         silence = np.log(self.headings.unannounced) * (seen.step_line < 0)
         logistic, bayes = linear(self.page), linear(_naive_bayes(self, reader))
         # Weak preferences between look-alike categories deserve less trust than a plain "no".
@@ -127,14 +130,14 @@ class Experts:
         veto = np.minimum(odds - odds.max(axis=1, keepdims=True) + _VETO_NATS, 0)
         shift = _shift(bayes.scores, documents)
         if self.relative:
-            logistic, bayes = (_against_document(s, documents) for s in (logistic, bayes))
+            logistic, bayes = (_against_document(s, documents, whole) for s in (logistic, bayes))
             rest = np.zeros_like(veto)
         else:
             votes = np.add.reduceat(
                 softmax(logistic.scores + np.log(self.prior)), documents.offsets[:-1]
             )
             shares = votes / documents.lengths[:, None]
-            rest = np.log((shares + 0.01) / (self.prior + 0.01))[documents.document]
+            rest = whole * np.log((shares + 0.01) / (self.prior + 0.01))[documents.document]
         return [
             ones,
             logistic,
@@ -144,6 +147,9 @@ class Experts:
             _whole("document", "what the other pages look like", rest),
             _whole("position", "distance from the start", start),
             _whole("position", "distance from the end", end),
+            _whole(
+                "position", "too few pages to be whole", self.position.fragment(documents, complete)
+            ),
             *headings,
             ones,
             linear(self.opening),
@@ -157,10 +163,12 @@ def _whole(kind: str, name: str, scores: Floats) -> Signal:
     return Signal(scores, lambda t: [Term(kind, name, scores[t])])
 
 
-def _against_document(signal: Signal, documents: Documents) -> Signal:
+def _against_document(signal: Signal, documents: Documents, whole: Floats) -> Signal:
     known = documents.lengths / (documents.lengths + _SHORT_DOCUMENT)
     typical = document_medians(signal.scores, documents.offsets) * known[:, None]
-    correction = _whole("document", "the document's typical page", -typical[documents.document])
+    correction = _whole(
+        "document", "the document's typical page", -whole * typical[documents.document]
+    )
     return Signal(
         signal.scores + correction.scores, lambda t: [*signal.terms(t), *correction.terms(t)]
     )

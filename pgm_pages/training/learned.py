@@ -87,9 +87,11 @@ def fit(documents: Documents, labels: Ints, categories: list[Category], settings
         text_weights, counts_weights = weights, study.weights(guess, as_counts)
 
     grammar = study.grammar(kind, guess, everything)
+    visits = grammar.counts[-1, :-1] if kind == "none" else grammar.counts[:-1].sum(axis=1)
+    prior = normalise(visits + 1e-3)
+    experts = replace(experts, position=experts.position.under(grammar.chain, prior))
     evidence = LearnedEvidence(reader, experts, text_weights, counts_weights)
-    visits = grammar.probabilities[-1, :-1] if kind == "none" else grammar.counts[:-1].sum(axis=1)
-    model = PageModel(grammar, evidence, normalise(visits + 1e-3), settings.evidence_weight)
+    model = PageModel(grammar, evidence, prior, settings.evidence_weight)
     choices = {
         "grammar": kind,
         "states": len(grammar.states),

@@ -89,6 +89,18 @@ def test_no_document_or_pin_is_impossible(model):
     assert (model.transitions_ > 0).all(axis=None)
 
 
+def test_a_loose_page_is_not_taken_for_a_cover():
+    model = pp.PageClassifier().fit(gazettes(10, seed=0, clue=0.2))
+    pages = gazettes(5, seed=1, clue=0.2)
+    assert model.score(pages.assign(document=range(len(pages)))) > 0.8
+
+
+def test_an_excerpt_of_one_section_keeps_its_evidence(magazine):
+    model = pp.PageClassifier().fit(magazine[0])
+    receipts = magazine[1].query("label == 'receipts'")
+    assert (model.predict(receipts, complete=False) == "receipts").mean() > 0.95
+
+
 @pytest.mark.parametrize("documents", [1, 2])
 def test_very_little_training_data(documents):
     pages = gazettes(documents, seed=0, clue=0.3)
