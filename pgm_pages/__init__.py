@@ -15,7 +15,8 @@ from pgm_pages.errors import (
 )
 
 if TYPE_CHECKING:
-    from pgm_pages import datasets, views
+    import pgm_pages.datasets as datasets
+    import pgm_pages.views as views
     from pgm_pages.classifier import PageClassifier
     from pgm_pages.evaluation import cross_validate, evaluate
     from pgm_pages.formats import read_pages

@@ -45,7 +45,8 @@ class Documents:
     @classmethod
     def of(cls, pages: PageTable) -> "Documents":
         """Check a page table and order its rows."""
-        table = _as_table(pages)
+        # A shallow copy, so that later changes to the caller's table cannot reach a posterior.
+        table = _as_table(pages).copy(deep=False)
         if "document" in table:
             document, names = pd.factorize(table["document"])
             if (document < 0).any():

@@ -18,7 +18,6 @@ from pgm_pages.features.stop_words import stop_words
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.storage import require, storable
 
-
 _START_LETTERS = 4
 
 
@@ -130,7 +129,7 @@ class Vocabulary:
         return np.fromiter(map(self._column.get, terms, repeat(-1)), np.int32, len(terms))
 
     def _may_stem_to_a_term(self, words: list[str]) -> Bools:
-        """Rule out most English words by how they start: stemming them takes longer than counting."""
+        """Rule out most English words by how they start: stemming is slower than counting."""
         if self.language != "english":
             return np.ones(len(words), bool)
         return np.asarray(self._english_starts[tuple(_first_letters(words).T)])

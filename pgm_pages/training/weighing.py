@@ -87,7 +87,7 @@ class HeldOut:
             SEQUENCE_WEIGHT * (free - expected(known)) + page_weight * (free - nudged) / _NUDGE
         )
         both = np.einsum("tsk,ptk->psk", self.signals, by_evidence.astype(np.float32))
-        return np.where(_ON_PAGE[:, None], both[0], both[1])
+        return np.asarray(np.where(_ON_PAGE[:, None], both[0], both[1]))
 
 
 def default_weights(section_length: float, categories: int) -> Floats:
