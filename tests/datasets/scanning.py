@@ -6,19 +6,29 @@ short lines and misread letters. Each book gets its own mix of these, seeded by 
 
 import re
 import zlib
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
+from pgm_pages.features.tokens import tokenize
+
 BLANK = "blank"
 
-_PLACES = ["Michigan", "California", "Illinois", "Toronto", "Wisconsin", "Virginia", "Oxford"]
+_PLACES = re.findall(
+    r"\w+",
+    "Michigan California Illinois Toronto Wisconsin Virginia Oxford Harvard Cornell Princeton "
+    "Stanford Chicago Glasgow Dublin Boston Indiana Minnesota Columbia Ottawa Sydney Texas Iowa",
+)
 _NAMES = ["John H. Alden", "Mrs. E. P. Thayer", "Charles Winslow", "Prof. W. R. Hale", "A. M. Cole"]
 _STAMPS = [
     "LIBRARY\nOF THE\nUNIVERSITY OF {PLACE}",
     "THE UNIVERSITY\nOF {PLACE}\nLIBRARIES\n{shelf}",
     "{PLACE} COLLEGE LIBRARY\nFROM THE BEQUEST OF\n{NAME}\n{year}",
     "The {place} Public Library\nPresented by\n{name}\n{shelf}",
+    "{PLACE}\nUNIVERSITY LIBRARY",
+    "THE LIBRARY OF\nTHE UNIVERSITY OF {PLACE}",
+    "{PLACE} PUBLIC LIBRARY",
     "EX LIBRIS\n{NAME}",
     "GIFT OF\n{name}\n{shelf}",
     "{shelf}\n{barcode}",
@@ -69,6 +79,12 @@ def scanned(pages, seed=0, clean_share=0.0):
     return pd.concat(books, ignore_index=True)[["document", "page", "text", "label"]]
 
 
+def as_counts(pages):
+    """The same pages as bags of words, which is how HathiTrust releases most volumes."""
+    counts = [dict(Counter(words)) for words in tokenize(pages["text"].tolist()).lists()]
+    return pages.drop(columns="text").assign(counts=counts)
+
+
 class Scanner:
     """How one book was printed, bound and read."""
 
@@ -79,6 +95,8 @@ class Scanner:
         self.modern = self.long_s == "s" and random.random() < 0.7
         self.error_rate = self.pick([0.001, 0.003, 0.01, 0.02, 0.04])
         self.head = self.pick(["one line", "one line", "two lines", "two lines", "number", "foot"])
+        # Were these common, "INDEX" would seldom open a section, and not be learned as a heading.
+        self.section_heads = _RUNNING_HEADS if random.random() < 0.2 else {}
         self.blank_versos = self.pick([0.2, 0.6, 0.95])
         self.plates = self.pick([0, 0, 0.003, 0.02])
         self.watermark = self.pick(["", "", "", "", "\nDigitized by Google"])
@@ -90,16 +108,20 @@ class Scanner:
         """(text, label) for each image, from the same for each transcribed page."""
         title = self.short_title(leaves)
         images, before = self.endpapers(_STAMPS), None
+        if leaves[0][1] == "title_page" and self.random.random() < 0.4:
+            images += [(title, "title_page"), *[self.blank()] * self.pick([1, 1, 3])]
         for number, (text, label) in enumerate(leaves, 1):
             opens = label != before
             if before == "title_page" and self.modern and number < 5 and self.random.random() < 0.7:
                 images.append((self.filled(self.pick(_COPYRIGHTS)), "other_front"))
             elif before and self.random.random() < (self.blank_versos if opens else self.plates):
                 images += [self.blank()] * self.pick([1, 1, 1, 2])
-            if label != BLANK:
-                text = self.typeset(text)
+            # OCR finds nothing on an engraved title.
+            if label == "title_page" and self.random.random() < 0.08:
+                text, label = self.blank()
+            text = self.typeset(text)
             if label not in (BLANK, "title_page") and not opens:
-                text = self.with_head(text, _RUNNING_HEADS.get(label, title), number, label)
+                text = self.with_head(text, self.section_heads.get(label, title), number, label)
             images.append((text, label))
             before = label
         images += self.endpapers(_SLIPS)[::-1]
@@ -122,7 +144,7 @@ class Scanner:
             (self.filled(self.pick(marks)), BLANK)
             if self.random.random() < 0.5 / (1 + leaf / 2)
             else self.blank()
-            for leaf in range(self.random.integers(0, 9))
+            for leaf in range(self.random.integers(0, 11))
         ]
 
     def filled(self, template):
