@@ -242,7 +242,7 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def classes_(self) -> pd.Index:
-        return names_index(self.model_.categories)
+        return self.model_.index.view()
 
     @property
     def captions_(self) -> pd.Series:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from pgm_pages.arrays import Floats, Ints
 from pgm_pages.errors import InputError, listing
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.pages import Category
+from pgm_pages.pages import Category, names_index
 from pgm_pages.ranking.meaning import Meaning
 from pgm_pages.ranking.networks import Networks
 from pgm_pages.ranking.temperature import Temperature, centred, spread
@@ -54,6 +56,11 @@ class RankingModel:
         require(len(self.lexicon) == len(self.networks.base), "terms")
         require(isinstance(self.temperature, Temperature), "temperature")
         require(self.meaning is None or len(self.meaning.sizes) == size, "embeddings")
+
+    @cached_property
+    def index(self) -> pd.Index:
+        """The categories, for a table. Making it takes longer than ranking a text does."""
+        return names_index(self.categories)
 
     def position(self, category: Category) -> int:
         if category not in self.categories:
