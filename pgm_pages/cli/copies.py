@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +29,7 @@ def copies_asked_for(
     """How to write the copies, once it is checked that they can be; None if a table is wanted."""
     from pgm_pages.collection.copies import require_unused
     from pgm_pages.formats.recognition import Kind
+    from pgm_pages.formats.results import original_in
     from pgm_pages.formats.tables import table_format
 
     suffix = output.suffix.lower() if output else ""
@@ -47,27 +47,12 @@ def copies_asked_for(
         require_unused(output)
         return partial(_write_folder, Kind(str(wanted)), output)
     check_output(output, read)
-    original = _only_volume([into] if into else inputs)
-    if original.kind not in ([wanted] if wanted else COPY_FORMATS):
+    original = original_in(into or inputs)
+    if wanted and original.kind != wanted:
         raise InputError(
-            f"{original.sources[0]} is not {(wanted or 'METS, IIIF or PDF').upper()}: name the "
-            "file to copy with --into"
+            f"{original.sources[0]} is not {wanted.upper()}: name the file to copy with --into"
         )
     return partial(_write_one, original, output)
-
-
-def _only_volume(paths: Sequence[Path]) -> "Volume":
-    from pgm_pages.formats import find_volumes
-
-    first, *others = islice(find_volumes(paths), 2)
-    if others:
-        raise SettingError(
-            "one copy holds one volume, and there are several: give --format mets or pdf, and a "
-            "new folder as -o"
-        )
-    if first.problem:
-        raise InputError(first.problem)
-    return first
 
 
 def _write_one(original: "Volume", output: Path, run: "Run", replace: bool) -> None:

@@ -81,6 +81,7 @@ def explore(
     import threading
     import webbrowser
 
+    from pgm_pages.formats.results import original_in
     from pgm_pages.review import CorrectionsFile
     from pgm_pages.views.explorer.server import Explorer, listen
 
@@ -88,7 +89,7 @@ def explore(
     check_output(path, files_read(inputs, model, into))
     file = CorrectionsFile(path)
     model_file(subjects)  # a wrong name is told now, though the model is loaded later
-    copyable = None if into is None else _copyable(into)
+    copyable = None if into is None else original_in(into)
     shelf = _shelf(inputs, model, where, file.read(), excerpt)
     if into is not None and len(shelf.entries) > 1:
         raise SettingError(f"--into is for one document, and the input has {len(shelf.entries)}")
@@ -217,13 +218,13 @@ def _volumes(inputs: Sequence[Path]) -> Iterator["Volume"]:
 
 def _chosen(where: Sequence[str] | None, table: "pd.DataFrame") -> "pd.DataFrame":
     """Only whole documents: a correction is tied to all the pages that it was made among."""
-    from pgm_pages.collection.selection import NoRowsError, select
+    from pgm_pages.collection.selection import NoRowsError, select, splits_documents
 
     try:
         kept = select(table, where)
     except NoRowsError:
         return table.iloc[:0]
-    if len(kept) < table["document"].isin(kept["document"]).sum():
+    if splits_documents(kept, table):
         raise SettingError("here --where must choose whole documents, not some of their pages")
     return kept
 
@@ -243,13 +244,3 @@ def _title(inputs: Sequence[Path] | None, model: str | None) -> str:
         return "The Gullwick Lantern, an invented magazine"
     more = f" and {len(inputs) - 1} more" if len(inputs) > 1 else ""
     return f"{inputs[0].resolve().name}{more} · model {Path(model or options.DEFAULT_MODEL).name}"
-
-
-def _copyable(path: Path) -> "Volume":
-    from pgm_pages.formats import find_volumes
-    from pgm_pages.formats.results import COPY_SUFFIXES
-
-    volume = next(find_volumes(path))
-    if volume.problem or volume.kind not in COPY_SUFFIXES:
-        raise InputError(volume.problem or f"{path} is not a METS file, a IIIF manifest or a PDF")
-    return volume

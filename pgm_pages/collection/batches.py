@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from pgm_pages.collection.job import Job, LoadedJob, loaded
 from pgm_pages.collection.pieces import Piece
-from pgm_pages.collection.selection import NoRowsError, select
+from pgm_pages.collection.selection import NoRowsError, select, splits_documents
 from pgm_pages.errors import OutputError, PgmPagesError, PgmPagesWarning
 from pgm_pages.formats.columns import TEXT, joined
 from pgm_pages.formats.corrections import MisfitError
@@ -109,7 +109,7 @@ class _Batch:
         try:
             pages, matched = self.task.relabelled(table)
             report.matched += matched
-            self._queue(select(pages, self.task.job.where), report)
+            self._queue(_selected(pages, self.task.job), report)
         except NoRowsError as error:
             report.why_empty = str(error)
         except MisfitError as error:
@@ -151,6 +151,18 @@ class _Batch:
                 self.reports[pages.index[0]].failures.append(failure)
             for half in halves:
                 self._process(half)
+
+
+def _selected(pages: pd.DataFrame, job: Job) -> pd.DataFrame:
+    chosen = select(pages, job.where)
+    if job.model and job.complete and splits_documents(chosen, pages):
+        warnings.warn(
+            "--where keeps only some pages of a document, and they are labelled as a whole one, "
+            "from its start to its end: add --excerpt if they are not",
+            PgmPagesWarning,
+            stacklevel=2,
+        )
+    return chosen
 
 
 def _halves(pages: pd.DataFrame) -> list[pd.DataFrame]:

@@ -78,3 +78,10 @@ def select(table: pd.DataFrame, where: Iterable[str] | None) -> pd.DataFrame:
             raise NoRowsError(f"no row has {condition}; that column holds {values or 'nothing'}")
         table = table if kept.all() else table[kept]
     return table
+
+
+def splits_documents(chosen: pd.DataFrame, table: pd.DataFrame) -> bool:
+    """Whether the rows chosen from a table leave out part of a document."""
+    return (
+        len(chosen) < len(table) and len(chosen) < table["document"].isin(chosen["document"]).sum()
+    )

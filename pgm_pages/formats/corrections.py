@@ -239,9 +239,9 @@ def _says_something(row: Row) -> bool:
 def _speller(categories: Sequence[Category]) -> Callable[[Any], Category]:
     """Find the category that a person meant, whatever its case and spacing.
 
-    >>> spelt = _speller(["title page", "01", "a", "A"])
+    >>> spelt = _speller(["title_page", "01", "a", "A"])
     >>> spelt("Title  Page"), spelt(1), spelt("A"), spelt("other")
-    ('title page', '01', 'A', 'other')
+    ('title_page', '01', 'A', 'other')
     """
     exact = category_positions(categories)
     alike = defaultdict(list)
@@ -258,5 +258,5 @@ def _speller(categories: Sequence[Category]) -> Callable[[Any], Category]:
 
 
 def _plain(label: Any) -> str:
-    words = " ".join(str(as_category(label)).casefold().split())
+    words = " ".join(str(as_category(label)).casefold().replace("_", " ").split())
     return words.lstrip("0") if words.isdigit() else words

@@ -51,11 +51,15 @@ def read_label_map(label_map: LabelMap) -> dict[Any, Any]:
 
 
 def map_labels(pages: pd.DataFrame, renaming: Mapping[Any, Any]) -> pd.DataFrame:
-    """Rename and merge labels, by a mapping from `read_label_map`."""
+    """Rename and merge labels, by a mapping from `read_label_map`, in any letter case."""
     if "label" not in pages:
         return pages
     codes, labels = pd.factorize(pages["label"])
-    renamed = [renaming.get(label, renaming.get("*", label)) for label in labels.tolist()]
+    any_case = {str(old).casefold(): new for old, new in renaming.items()}
+    renamed = [
+        renaming.get(label, any_case.get(str(label).casefold(), renaming.get("*", label)))
+        for label in labels.tolist()
+    ]
     column = pd.Series(np.array([*renamed, None], object)[codes], pages.index, object)
     return pages.assign(label=as_labels(column))
 

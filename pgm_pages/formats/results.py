@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from importlib import import_module
+from itertools import islice
 from typing import IO
 
 import pandas as pd
@@ -41,10 +42,8 @@ def write_results(
         return
     if not isinstance(target, str | os.PathLike):
         raise SettingError("a copy of a METS, IIIF or PDF file needs a file name to be written to")
-    volume = into if isinstance(into, Volume) else _only_volume(into)
+    volume = _copyable(into) if isinstance(into, Volume) else original_in(into)
     source = volume.sources[0]
-    if volume.problem or volume.kind not in COPY_SUFFIXES:
-        raise InputError(volume.problem or f"{source} is not a METS file, a IIIF manifest or a PDF")
     found = section_list(results)
     if len(documents := results["document"].unique().tolist()) != 1:
         raise InputError(f"{source} is one volume, but the labels are for {listing(documents, 5)}")
@@ -55,11 +54,25 @@ def write_results(
         import_module(f"{__package__}.{module}").write(source, found, draft, replace=replace)
 
 
-def _only_volume(path: PathLike) -> Volume:
-    volumes = list(find_volumes(path))
-    if len(volumes) > 1:
-        raise InputError(f"{path} holds {len(volumes)} volumes: name the file to copy")
-    return volumes[0]
+def original_in(paths: PathLike | Iterable[PathLike]) -> Volume:
+    """The one METS file, IIIF manifest or PDF among some inputs, to be copied."""
+    volume, *others = islice(find_volumes(paths), 2)
+    if others:
+        raise InputError(
+            f"one copy holds one volume, and there are several, such as {volume.sources[0]} and "
+            f"{others[0].sources[0]}: name one, or give --format mets or pdf and a new folder as -o"
+        )
+    return _copyable(volume)
+
+
+def _copyable(volume: Volume) -> Volume:
+    if volume.problem or volume.kind not in COPY_SUFFIXES:
+        raise InputError(
+            volume.problem
+            or f"{volume.sources[0]} is not a METS file, a IIIF manifest or a PDF: name the file "
+            "to copy with --into"
+        )
+    return volume
 
 
 def _require_same_length(results: pd.DataFrame, manifest: Volume) -> None:

@@ -140,7 +140,7 @@ def test_many_volumes_get_a_folder_of_copies(issue, desk):
     ("arguments", "cause"),
     [
         (["-f", "mets"], "give it with -o"),
-        (["-o", "copy.pdf"], "pages.csv is not PDF"),
+        (["-o", "copy.pdf"], "pages.csv is not a METS file"),
         (["-f", "iiif", "-o", "ranges.json"], "--into"),
         (["-f", "mets", "-o", "labels.csv"], "cannot be that kind of copy"),
         (["--replace"], "is for a copy"),
@@ -149,3 +149,9 @@ def test_many_volumes_get_a_folder_of_copies(issue, desk):
 )
 def test_requests_that_make_no_sense(arguments, cause):
     assert cause in error(*CLASSIFY, *arguments)
+
+
+def test_part_of_a_document_is_not_silently_taken_for_the_whole():
+    assert "add --excerpt" in run(*CLASSIFY, "--where", "page!=4").stderr
+    assert not run(*CLASSIFY, "--where", "page!=4", "--excerpt").stderr
+    assert not run(*CLASSIFY, "--where", "split=test").stderr

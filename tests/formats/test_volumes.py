@@ -38,6 +38,27 @@ def test_a_note_among_numbered_pages_shifts_none(tmp_path):
         assert cells(read_pages(tmp_path), "text") == ["p1", "p2"]
 
 
+@pytest.mark.parametrize(
+    "names",
+    ["v1_p1 v1_p2 v2_p1", "p_1 p_2 p_3 p_ii", "p1 p2 p2-copy", "Emma Persuasion"],
+)
+def test_files_that_are_not_one_series_are_all_read_with_a_warning(tmp_path, names):
+    for name in names.split():
+        save(tmp_path / f"{name}.txt", "text")
+    with pytest.warns(PgmPagesWarning, match="not the next of one series"):
+        assert len(read_pages(tmp_path)) == len(names.split())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "names", ["1r 1v 2r", "p1_300dpi p2_300dpi", "p1 p11", "1_title 2_preface"]
+)
+def test_ordinary_series_pass_in_silence(tmp_path, names):
+    for name in names.split():
+        save(tmp_path / f"{name}.txt", name)
+    assert cells(read_pages(tmp_path), "text") == names.split()
+
+
 def test_a_skipped_number_is_reported(tmp_path):
     for number in (1, 2, 4, 5):
         save(tmp_path / f"p{number}.txt", "text")
@@ -183,7 +204,7 @@ def test_label_maps(books, tmp_path):
         save(tmp_path / "m.csv", "From,To\nx,y\ny,\n"),
         save(tmp_path / "m.json", '{"x": "y", "y": null}'),
     )
-    for label_map in ({"x": "y", "y": None}, "x=y, y=", "x=y,*=", *files):
+    for label_map in ({"x": "y", "y": None}, "x=y, y=", "X=y,Y=", "x=y,*=", *files):
         assert cells(read_pages(books, label_map=label_map)) == ["y", None, None, "y"]
 
 
