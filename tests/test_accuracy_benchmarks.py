@@ -1,0 +1,43 @@
+"""The accuracy benchmarks' own arithmetic, and their reach into the model, on the demo."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pgm_pages as pp
+from tests.benchmarks import levers, reviewer
+from tests.benchmarks.tasks import Task, garbled, half_hidden
+
+
+def test_accuracy_weighs_pages_by_words_and_folds_labels_into_genres():
+    test = pd.DataFrame(
+        {"document": list("aab"), "page": [1, 2, 1], "label": list("xyz"), "words": [1, 2, 5]}
+    )
+    task = Task("toy", 1, None, genres={"y": "x"})
+    figures = task.accuracies(task.outcome(test, pd.DataFrame({"label": list("xxx")})))
+    assert figures[0] == 37.5
+    assert set(figures[1:]) == {0, 37.5, 100}
+
+
+def test_the_shares_hidden_and_garbled(demo_train):
+    assert half_hidden(demo_train, 0)["label"].isna().sum() == len(demo_train) // 2
+    before, after = (np.array([*"".join(p["text"])]) for p in (demo_train, garbled(demo_train)))
+    assert (before != after).mean() == pytest.approx(0.05, abs=0.005)
+
+
+def test_a_removed_signal_has_no_weight(demo_train):
+    variants = dict(levers.variants(pp.PageClassifier(), demo_train))
+    whole, without = (
+        variants[name].pages.weight_table(pd.Index(variants[name].grammar.categories))
+        for name in (levers.WHOLE, "no step evidence at all")
+    )
+    assert whole.loc["step"].to_numpy().any()
+    assert not without.loc["step"].to_numpy().any()
+    assert not np.allclose(whole.loc["page"], without.loc["page"])
+
+
+def test_reviewing_every_page_leaves_no_error(default_model, demo_issue):
+    weakened = default_model.edit(evidence_weight=0)
+    for accuracy in reviewer.curves(weakened, demo_issue, len(demo_issue)).values():
+        assert accuracy[0] == pytest.approx(weakened.score(demo_issue))
+        assert accuracy[0] < accuracy[-1] == 1
