@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from pgm_pages import storage
 from pgm_pages.atomic import PathLike
+from pgm_pages.categories import encode_labels, names_index, true_labels
 from pgm_pages.errors import InputError, NotFittedError
 from pgm_pages.evidence.learned import LearnedEvidence
 from pgm_pages.features.counts import Bags
@@ -16,7 +17,7 @@ from pgm_pages.grammar import Grammar, State
 from pgm_pages.known import Known, known_evidence
 from pgm_pages.labelling import classify, label_pages
 from pgm_pages.model import EngineName, PageModel
-from pgm_pages.pages import Documents, PageTable, encode_labels, names_index, true_labels
+from pgm_pages.pages import Documents, PageTable
 from pgm_pages.queries import Posterior
 from pgm_pages.queries.words import telling_words
 from pgm_pages.sampling import sample_documents

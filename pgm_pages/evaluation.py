@@ -8,11 +8,12 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import precision_recall_fscore_support
 
+from pgm_pages.categories import encode_labels, names_index, true_labels
 from pgm_pages.classifier import PageClassifier
 from pgm_pages.errors import InputError
 from pgm_pages.labelling import label_pages, result_table
 from pgm_pages.model import EngineName
-from pgm_pages.pages import Documents, PageTable, encode_labels, names_index, true_labels
+from pgm_pages.pages import Documents, PageTable
 
 CALIBRATION_BINS = 10
 REVIEWED_SHARE = 0.1

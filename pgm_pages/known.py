@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Floats, Ints, log
+from pgm_pages.categories import Category, as_category, category_positions, is_missing
 from pgm_pages.errors import InputError, listing
-from pgm_pages.pages import Category, Documents, as_category, category_positions, is_missing
+from pgm_pages.pages import Documents
 
 Known: TypeAlias = str | pd.Series | Mapping[int, Any] | Sequence[Any] | None
 """A column name, an aligned Series or, for one document, a dict by page. Each cell is missing, a

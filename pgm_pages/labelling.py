@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from pgm_pages.arrays import Floats, Ints, offsets_of
+from pgm_pages.categories import names_index
 from pgm_pages.known import Known, known_evidence
 from pgm_pages.model import EngineName, PageModel, engine_named, naming_dead_ends
-from pgm_pages.pages import Documents, PageTable, names_index
+from pgm_pages.pages import Documents, PageTable
 
 # Each batch looks up its distinct words afresh, and holds its words in memory.
 _MIN_BATCH_PAGES, _MAX_BATCH_PAGES = 1000, 8000

@@ -4,7 +4,7 @@ A page table is a DataFrame with one row per page: `document`, an integer `page`
 `counts` (word to count), and an optional `label`. Other columns are carried along.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -15,13 +15,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pgm_pages.arrays import Floats, Ints, offsets_of
+from pgm_pages.categories import as_category, is_missing
 from pgm_pages.errors import InputError, listing
 
 PageTable: TypeAlias = pd.DataFrame | pd.Series | Sequence[str]
-Category: TypeAlias = Hashable
 
 # Hyphen-minus, the "not" sign that OCR makes of one, and the soft, Unicode and Fraktur hyphens.
 HYPHENS = "-\u00ac\u00ad\u2010\u2e17"
+CANNOT_LABEL = "cannot_label"
+"""A column in which a reader says why a volume has nothing to label."""
 UNNAMED_DOCUMENT = "document"
 _COUNTS = pa.map_(pa.string(), pa.float64())
 
@@ -154,6 +156,12 @@ class Documents:
         series = values if isinstance(values, pd.Series) else pd.Series(list(values), dtype=object)
         return series.take(self.rows)
 
+    def require_labellable(self) -> None:
+        if CANNOT_LABEL in self.table:
+            for cause in self.column(CANNOT_LABEL).unique():
+                if not is_missing(cause):
+                    raise InputError(str(cause))
+
     def labels(self, y: Any = None) -> pd.Series:
         """`y`, or the column that it names, or else `label`; all missing if there is none."""
         if y is not None:
@@ -209,59 +217,6 @@ class Documents:
         if isinstance(array, pa.ChunkedArray):
             return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
         return array
-
-
-def is_missing(cell: object) -> bool:
-    """Whether a cell says nothing: None, NaN, `pd.NA` or blank text."""
-    if isinstance(cell, str):
-        return not cell.strip()
-    return cell is None or cell is pd.NA or (isinstance(cell, float | np.floating) and cell != cell)
-
-
-def as_category(cell: Any) -> Category:
-    """A label as a plain Python value. One missing label makes pandas store 1 as 1.0: undo it."""
-    value = cell.item() if isinstance(cell, np.generic) else cell
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def sorted_categories(categories: Iterable[Category]) -> list[Category]:
-    """Distinct categories in a fixed order: numbers first, then text."""
-    return sorted(set(categories), key=lambda category: (isinstance(category, str), category))
-
-
-def names_index(names: Sequence[Hashable], name: str | None = None) -> pd.Index:
-    """Categories or states as an index, each keeping its type."""
-    return pd.Index(names, name=name, tupleize_cols=False)
-
-
-def encode_labels(labels: pd.Series) -> tuple[Ints, list[Category]]:
-    """Each label's position among the sorted categories, or -1 where it is missing."""
-    try:
-        codes, distinct = pd.factorize(labels)
-        names = [None if is_missing(label) else as_category(label) for label in distinct]
-        categories = sorted_categories(name for name in names if name is not None)
-    except TypeError as error:
-        raise InputError(f"a label must be text or a number ({error})") from error
-    position = {category: index for index, category in enumerate(categories)}
-    return np.array([position.get(name, -1) for name in [*names, None]])[codes], categories
-
-
-def true_labels(labels: pd.Series, categories: Sequence[Category]) -> tuple[Ints, list[Category]]:
-    """Labels to score a model on: positions among its categories, followed by any that it lacks."""
-    codes, found = encode_labels(labels)
-    if not found:
-        raise InputError("no page has a `label` to score against")
-    position = category_positions(categories)
-    unseen = [name for name in found if position(name) is None]
-    position = category_positions([*categories, *unseen])
-    return np.array([*map(position, found), -1])[codes], [*categories, *unseen]
-
-
-def category_positions(categories: Sequence[Category]) -> Callable[[Any], int | None]:
-    """Look up a label. A file cannot always tell the label 1 from "1", so both are tried."""
-    exact = {name: index for index, name in enumerate(categories)}
-    spelled = {str(name): index for name, index in exact.items()}
-    return lambda label: exact.get(label, spelled.get(str(as_category(label))))
 
 
 def _as_table(pages: PageTable) -> pd.DataFrame:

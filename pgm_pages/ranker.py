@@ -13,9 +13,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from pgm_pages import storage
 from pgm_pages.arrays import Floats, Ints
 from pgm_pages.atomic import PathLike
+from pgm_pages.categories import Category, is_missing, names_index
 from pgm_pages.errors import InputError, NotFittedError, PgmPagesWarning, SettingError
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.pages import Category, is_missing, names_index
 from pgm_pages.ranking.classic import classic_networks
 from pgm_pages.ranking.evaluation import evaluate_ranking
 from pgm_pages.ranking.explanation import Explanation, category_graph

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Floats
+from pgm_pages.categories import names_index
 from pgm_pages.errors import SettingError, require_whole
 from pgm_pages.model import PageModel
-from pgm_pages.pages import names_index
 
 PAGES_WITHOUT_END = 20
 MAX_PAGES = 1_000_000

@@ -166,10 +166,10 @@ def _verdicts(rules: "Grammar", pages: "pd.DataFrame", excerpt: bool) -> "pd.Dat
 def _first_obstacle(
     rules: "Grammar", document: "Documents", excerpt: bool
 ) -> tuple[int, str] | None:
+    from pgm_pages.categories import true_labels
     from pgm_pages.inference import Evidence, NoPathError, Trellis
     from pgm_pages.known import label_evidence
     from pgm_pages.model import dead_end
-    from pgm_pages.pages import true_labels
 
     if document.labels().isna().all():
         return None

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pgm_pages import __version__
+from pgm_pages.categories import Category, encode_labels
 from pgm_pages.collection.selection import column_named
 from pgm_pages.errors import SettingError
 from pgm_pages.formats.corrections import Corrections, read_corrections, relabelled
 from pgm_pages.formats.labels import map_labels
 from pgm_pages.formats.sources import Source
-from pgm_pages.pages import Category, encode_labels
 from pgm_pages.storage import load_page_model, locate
 
 if TYPE_CHECKING:

@@ -26,6 +26,7 @@ class Bags:
     @classmethod
     def of(cls, documents: Documents) -> "Bags":
         """The words of each page, from its `text` or else its `counts`."""
+        documents.require_labellable()
         counts = documents.counts
         if counts.null_count == len(counts):
             return cls(tokenize(documents.texts))

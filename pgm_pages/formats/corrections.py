@@ -10,17 +10,11 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.atomic import PathLike
+from pgm_pages.categories import Category, as_category, category_positions, is_missing
 from pgm_pages.errors import InputError, PgmPagesWarning, listing
 from pgm_pages.formats import fingerprints
 from pgm_pages.formats.tables import read_table
-from pgm_pages.pages import (
-    Category,
-    Documents,
-    PageTable,
-    as_category,
-    category_positions,
-    is_missing,
-)
+from pgm_pages.pages import Documents, PageTable
 
 COLUMNS = ("document", "page", "label", "fingerprint")
 

@@ -6,17 +6,13 @@ import pandas as pd
 import pyarrow as pa
 
 from pgm_pages.atomic import PathLike
+from pgm_pages.categories import encode_labels
 from pgm_pages.errors import InputError
 from pgm_pages.formats.columns import COUNTS, as_labels
 from pgm_pages.formats.corrections import read_corrections, relabelled
 from pgm_pages.formats.discovery import find_volumes
 from pgm_pages.formats.labels import LabelMap, map_labels, read_label_map
-from pgm_pages.formats.recognition import Kind
 from pgm_pages.formats.volumes import Volume
-from pgm_pages.pages import encode_labels
-
-# Without text, these still have pages and labels that are worth reading.
-_STRUCTURAL = (Kind.METS, Kind.IIIF)
 
 
 def read_pages(
@@ -24,29 +20,21 @@ def read_pages(
     *,
     labels: PathLike | pd.DataFrame | None = None,
     label_map: LabelMap | None = None,
-    refuse_unfit: bool = True,
 ) -> pd.DataFrame:
     """Read files, folders and zips in any supported format, as one page table.
 
     `labels` is a table of `document`, `page` and `label` that supplies or overrides labels.
     `label_map` then renames and merges them, as in `{"Chapter": "body", "Cover": None}`.
     The first volume that cannot be read raises `InputError`; `find_volumes` gives them one by one.
-    So does a PDF without a text layer or a whole volume as text without page breaks, which cannot
-    be labelled; with `refuse_unfit=False` their pages come with a warning instead.
+    One with nothing to label, such as a PDF without a text layer, comes with a warning and with
+    the cause in the column `cannot_label`, for which every model refuses it.
     """
     corrections = None if labels is None else read_corrections(labels)
     renaming = None if label_map is None else read_label_map(label_map)
     volumes = list(find_volumes(path))
     if not volumes:
         raise InputError("no input was given")
-    tables = [
-        next(
-            volume.tables(
-                chunk_pages=None, refuse_unfit=refuse_unfit and volume.kind not in _STRUCTURAL
-            )
-        )
-        for volume in volumes
-    ]
+    tables = [next(volume.tables(chunk_pages=None, refuse_unfit=False)) for volume in volumes]
     pages = tables[0] if len(tables) == 1 else _end_to_end(tables, volumes)
     if corrections is not None:
         own = encode_labels(pages["label"])[1] if "label" in pages else []

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from pgm_pages.categories import Category, as_category
 from pgm_pages.errors import InputError, listing
-from pgm_pages.pages import Category, as_category
 
 _Target = TypeVar("_Target")
 

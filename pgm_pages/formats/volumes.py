@@ -18,6 +18,7 @@ from pgm_pages.formats.columns import COUNTS, TEXT, as_label, as_labels
 from pgm_pages.formats.recognition import PAGE_FILES, Kind
 from pgm_pages.formats.scans import Scan
 from pgm_pages.formats.sources import Source
+from pgm_pages.pages import CANNOT_LABEL
 
 _STR = pd.StringDtype("pyarrow", np.nan)
 _UNNUMBERED = {"-", "uncounted"}
@@ -53,7 +54,7 @@ class Volume:
 
         A table comes in chunks of about `chunk_pages`, or whole if that is None. A volume that is
         readable but cannot be labelled, having no text or no page breaks, raises `InputError` like
-        a broken one; with `refuse_unfit=False` it comes with a warning instead.
+        a broken one; with `refuse_unfit=False` it comes marked, with a warning.
         """
         if self.problem:
             raise InputError(self.problem)
@@ -71,7 +72,7 @@ class Volume:
             table = _as_table(scan, self.name)
         except (pa.ArrowException, UnicodeError, OverflowError) as error:
             raise InputError(f"cannot read {self.sources[0]}: {error}") from error
-        yield table
+        yield table.assign(**{CANNOT_LABEL: scan.unfit}) if scan.unfit else table
 
     def _scan(self) -> Scan:
         is_lone_text = self.kind is Kind.TEXT and len(self.sources) == 1

@@ -7,9 +7,9 @@ import networkx as nx
 import numpy as np
 
 from pgm_pages.arrays import Floats, normalise
+from pgm_pages.categories import Category, as_category, sorted_categories
 from pgm_pages.errors import SettingError, listing
 from pgm_pages.grammar.graph import END, MAX_STATES, START, Boundary, Grammar, Graph, State
-from pgm_pages.pages import Category, as_category, sorted_categories
 
 
 def expert_grammar(graph: Graph, labels: Iterable[Category] = ()) -> Grammar:

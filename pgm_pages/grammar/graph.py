@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Floats, Ints, normalise
+from pgm_pages.categories import Category
 from pgm_pages.errors import InputError, listing
 from pgm_pages.inference import Chain
-from pgm_pages.pages import Category
 from pgm_pages.storage import require, storable
 
 if TYPE_CHECKING:

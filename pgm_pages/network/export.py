@@ -22,6 +22,7 @@ from pgmpy.models import DiscreteBayesianNetwork
 
 from pgm_pages.arrays import Floats
 from pgm_pages.atomic import PathLike, writing
+from pgm_pages.categories import names_index
 from pgm_pages.errors import InputError, OutputError, listing
 from pgm_pages.features.counts import Bags
 from pgm_pages.grammar import END
@@ -29,7 +30,6 @@ from pgm_pages.inference import Evidence, NoPathError
 from pgm_pages.network.chains import unrolled_network
 from pgm_pages.network.cpds import Parents, network_of
 from pgm_pages.network.cpds import observed as observed_child
-from pgm_pages.pages import names_index
 from pgm_pages.queries import Posterior
 
 Spellings: TypeAlias = dict[str, dict[Hashable, str]]

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Floats, log
+from pgm_pages.categories import Category
 from pgm_pages.errors import ImpossibleEvidenceError, InputError, listing
 from pgm_pages.evidence import Term
 from pgm_pages.inference import NoPathError
 from pgm_pages.inference.chain import MAX_OPENING
 from pgm_pages.known import label_evidence
 from pgm_pages.model import dead_end
-from pgm_pages.pages import Category
 
 if TYPE_CHECKING:
     from pgm_pages.queries.posterior import Posterior

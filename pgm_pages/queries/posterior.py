@@ -11,11 +11,12 @@ import pandas as pd
 from scipy.special import entr
 
 from pgm_pages.arrays import Floats, draw, softmax
+from pgm_pages.categories import Category, names_index
 from pgm_pages.errors import InputError, require_whole
 from pgm_pages.inference import Evidence, Expectations, Path, Trellis
 from pgm_pages.known import Known, known_evidence
 from pgm_pages.model import EngineName, PageModel, engine_named, naming_dead_ends
-from pgm_pages.pages import Category, Documents, names_index
+from pgm_pages.pages import Documents
 from pgm_pages.queries.explanation import explain
 from pgm_pages.queries.trace import Step, Trace, trace
 

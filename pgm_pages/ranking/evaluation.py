@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Floats
+from pgm_pages.categories import names_index
 from pgm_pages.errors import InputError, listing
-from pgm_pages.pages import names_index
 from pgm_pages.ranking.inputs import Records, Texts
 from pgm_pages.ranking.temperature import probabilities
 

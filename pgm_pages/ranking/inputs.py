@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from pgm_pages.arrays import Bools, Floats, Ints
+from pgm_pages.categories import Category, encode_labels
 from pgm_pages.errors import InputError, listing
 from pgm_pages.features.counts import Matrix
-from pgm_pages.pages import Category, encode_labels
 
 Texts: TypeAlias = str | Sequence[str] | pd.Series | pd.DataFrame
 

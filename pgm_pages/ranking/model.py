@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from pgm_pages.arrays import Floats, Ints
+from pgm_pages.categories import Category, names_index
 from pgm_pages.errors import InputError, listing
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.pages import Category, names_index
 from pgm_pages.ranking.meaning import Meaning
 from pgm_pages.ranking.networks import Networks
 from pgm_pages.ranking.temperature import Temperature, centred, spread

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from pgm_pages.arrays import Floats, Ints, normalise
+from pgm_pages.categories import Category
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.evidence.multinomial import Multinomial
 from pgm_pages.grammar import Grammar
@@ -12,7 +13,7 @@ from pgm_pages.grammar.editing import pruned
 from pgm_pages.grammar.graph import step_counts
 from pgm_pages.known import label_evidence
 from pgm_pages.model import PageModel
-from pgm_pages.pages import Category, Documents
+from pgm_pages.pages import Documents
 from pgm_pages.training import Fit, Settings, structure
 from pgm_pages.training.em import BaumWelch, Estimate
 from pgm_pages.training.terms import count_terms

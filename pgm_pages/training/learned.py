@@ -14,6 +14,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from pgm_pages.arrays import Bools, Floats, Ints, normalise, offsets_of
+from pgm_pages.categories import Category
 from pgm_pages.evidence.experts import Experts
 from pgm_pages.evidence.learned import LearnedEvidence
 from pgm_pages.features.reader import Features, Reader
@@ -21,7 +22,7 @@ from pgm_pages.grammar.graph import Grammar, all_steps
 from pgm_pages.inference import Evidence, Trellis
 from pgm_pages.known import label_evidence
 from pgm_pages.model import PageModel
-from pgm_pages.pages import Category, Documents
+from pgm_pages.pages import Documents
 from pgm_pages.training import Fit, Settings, structure
 from pgm_pages.training.em import BaumWelch, Estimate
 from pgm_pages.training.experts import ExpertTrainer

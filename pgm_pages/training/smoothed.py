@@ -9,9 +9,9 @@ from collections.abc import Callable
 import numpy as np
 
 from pgm_pages.arrays import Ints, normalise
+from pgm_pages.categories import Category
 from pgm_pages.grammar.graph import Grammar, all_steps, isolated_grammar, step_counts
 from pgm_pages.grammar.merging import merged_states, numbered_states
-from pgm_pages.pages import Category
 
 PRIOR_STEPS, PRIOR_STAYS = 1.0, 0.3
 MAX_AUTOMATIC_STATES = 64

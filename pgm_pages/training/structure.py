@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pgm_pages.arrays import Floats, Ints, normalise
+from pgm_pages.categories import Category
 from pgm_pages.errors import InputError
 from pgm_pages.grammar import Grammar
 from pgm_pages.grammar.expert import expert_grammar
@@ -14,7 +15,7 @@ from pgm_pages.grammar.merging import merged_states
 from pgm_pages.inference import Evidence, Trellis
 from pgm_pages.known import label_evidence
 from pgm_pages.model import naming_dead_ends
-from pgm_pages.pages import Category, Documents
+from pgm_pages.pages import Documents
 from pgm_pages.training.em import BaumWelch, Estimate
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import TOLERANCE, Floats, normalise
+from pgm_pages.categories import as_category, sorted_categories
 from pgm_pages.errors import SettingError, listing
 from pgm_pages.evidence.multinomial import Multinomial
 from pgm_pages.features.vocabulary import Vocabulary
 from pgm_pages.grammar import START, Grammar
 from pgm_pages.model import PageModel
-from pgm_pages.pages import as_category, sorted_categories
 
 Row: TypeAlias = Mapping[Any, float] | pd.Series
 Table: TypeAlias = Mapping[Any, Row] | pd.DataFrame

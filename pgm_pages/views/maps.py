@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Floats, Ints
+from pgm_pages.categories import as_category, category_positions, is_missing
 from pgm_pages.known import Known
-from pgm_pages.pages import UNNAMED_DOCUMENT, as_category, category_positions, is_missing
+from pgm_pages.pages import UNNAMED_DOCUMENT
 from pgm_pages.queries import Posterior
 from pgm_pages.views.axes import ticks
 from pgm_pages.views.lettering import SMALL, chance, counted, distinct_names, shorten, text_width

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Floats, Ints, normalise
+from pgm_pages.categories import Category, category_positions
 from pgm_pages.errors import InputError, listing
 from pgm_pages.grammar import Grammar
 from pgm_pages.inference import Evidence, NoPathError, Trellis
 from pgm_pages.known import label_evidence
-from pgm_pages.pages import Category, category_positions
 
 SEEN = 0.5
 """The least count of a step that training has taken. EM's counts are fractions."""

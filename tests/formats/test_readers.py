@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from pgm_pages import InputError, PgmPagesWarning, read_pages
+from pgm_pages import InputError, PgmPagesWarning, load, read_pages
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.formats import find_volumes, write_results
 from tests.formats import samples
@@ -124,20 +124,26 @@ def test_a_lone_empty_text_is_refused_for_labelling(tmp_path):
         for_labelling(save(tmp_path / "book.txt", " \n"))
 
 
+def assert_refused_for_labelling(path, cause):
+    with pytest.raises(InputError, match=cause):
+        for_labelling(path)
+    with pytest.warns(PgmPagesWarning, match=cause):
+        pages = read_pages(path)
+    for use in (load("books").predict, load("missionary").posterior):
+        with pytest.raises(InputError, match=cause):
+            use(pages)
+
+
 def test_a_volume_without_page_breaks_is_refused_for_labelling(tmp_path):
     book = save(tmp_path / "book.txt", "word " * 30_000)
     for path in (book, tmp_path):
-        with pytest.raises(InputError, match="no page breaks"):
-            read_pages(path)
-    with pytest.warns(PgmPagesWarning, match="no page breaks"):
-        assert len(read_pages(book, refuse_unfit=False)) == 1
+        assert_refused_for_labelling(path, "no page breaks")
 
 
 def test_pdf_text_layers(tmp_path):
     pdf = tmp_path / "b.pdf"
     assert read_pages(save_pdf(pdf, ["a har-\nbour is\nhere"]))["text"][0] == "a harbour\nis\nhere"
-    with pytest.raises(InputError, match="OCR"):
-        read_pages(save_pdf(pdf, [""]))
+    assert_refused_for_labelling(save_pdf(pdf, [""]), "OCR")
     with pytest.warns(PgmPagesWarning, match="5 of 6 pages have no text"):
         assert len(for_labelling(save_pdf(pdf, ["", "", "", "a", "", ""]))[0]) == 6
 

@@ -23,7 +23,7 @@ def words_by_page(pages):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_sample_reads_as_expected(shared_data, name):
     expected = EXPECTED[name]
-    pages = read_pages(shared_data / "formats" / name, refuse_unfit=False)
+    pages = read_pages(shared_data / "formats" / name)
     words = words_by_page(pages)
     assert len(pages) == expected["pages"]
     assert pages["document"].nunique() == expected.get("documents", 1)

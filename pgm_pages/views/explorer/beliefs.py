@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.arrays import Ints
-from pgm_pages.pages import category_positions, encode_labels
+from pgm_pages.categories import category_positions, encode_labels
 from pgm_pages.queries import Posterior
 from pgm_pages.review.content import printed_pages
 from pgm_pages.views.explorer.review import Review

@@ -6,11 +6,12 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from pgm_pages.categories import Category
 from pgm_pages.errors import ImpossibleEvidenceError, InputError, PgmPagesWarning
 from pgm_pages.formats import fingerprints
 from pgm_pages.known import known_evidence
 from pgm_pages.model import naming_dead_ends
-from pgm_pages.pages import Category, Documents
+from pgm_pages.pages import Documents
 from pgm_pages.queries import Posterior
 from pgm_pages.review import Corrections, CorrectionsFile
 
