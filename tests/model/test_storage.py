@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -9,8 +10,10 @@ from sklearn.base import clone
 
 import pgm_pages as pp
 from pgm_pages.atomic import writing
+from pgm_pages.storage import FORMAT_VERSION
 from tests.models import labelled, umbrella
 
+SAVED = sorted(Path(__file__).parent.glob("saved/*/*.pgmp"))
 AWKWARD = ["title page", "a,b", "a-b", "a_b", "café", "table", "start", "end", "NA"]
 
 
@@ -43,6 +46,19 @@ def test_an_experts_graph_is_still_a_setting(tmp_path):
     graph = nx.DiGraph([(pp.START, "a"), ("a", "b"), ("b", pp.END)])
     loaded = reloaded(pp.PageClassifier.classic(grammar=graph).fit(labelled("ab")), tmp_path)
     assert set(clone(loaded).fit(labelled("ab")).grammar_.graph.edges) == set(graph.edges)
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: f"{path.parent.name} {path.stem}")
+def test_models_of_every_released_format_give_their_old_answers(path):
+    answers = json.loads(path.with_name("answers.json").read_text())
+    beliefs = pp.load(path).predict_proba(answers["texts"])
+    pd.testing.assert_frame_equal(
+        beliefs, pd.DataFrame(answers[path.stem]), check_names=False, atol=1e-5
+    )
+
+
+def test_the_current_format_has_saved_models():
+    assert f"format-{FORMAT_VERSION}" in {path.parent.name for path in SAVED}
 
 
 def rewritten(path, change):
