@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -112,10 +113,9 @@ class Benchmark:
     def cost(self, task):
         if task.name == "hathi-genre":
             # A forked server's child does not inherit this process's peak.
-            with multiprocessing.get_context("forkserver").Pool(1) as pool:
-                return {
-                    "peak memory of a fit": f"{pool.apply(peak_bytes, [task.name]) / 1e9:.2f} GB"
-                }
+            with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+                peak = pool.submit(peak_bytes, task.name).result()
+            return {"peak memory of a fit": f"{peak / 1e9:.2f} GB"}
         if task.name != "tcp-books":
             return {}
         PageClassifier().fit(magazine("train"))  # Loads the compiled kernels.
