@@ -15,7 +15,6 @@ from pgm_pages.pages import Documents, PageTable
 
 # Each batch looks up its distinct words afresh, and holds its words in memory.
 _MIN_BATCH_PAGES, _MAX_BATCH_PAGES = 1000, 8000
-_MIN_ROUNDS = 2
 
 
 class Labelling(NamedTuple):
@@ -58,7 +57,8 @@ def label_pages(
 
     # Arrow's count follows OMP_NUM_THREADS and `pyarrow.set_cpu_count`.
     threads = pa.cpu_count() if engine == "native" else 1
-    rounds = max(_MIN_ROUNDS, -(-len(documents) // (threads * _MAX_BATCH_PAGES)))
+    # The default model's features are several times the size of the text: hold half at most.
+    rounds = max(1 if model.generative else 2, -(-len(documents) // (threads * _MAX_BATCH_PAGES)))
     size = max(_MIN_BATCH_PAGES, -(-len(documents) // (threads * rounds)))
     batches = list(documents.batches(size))
     firsts = offsets_of(np.array([len(batch) for batch in batches]))

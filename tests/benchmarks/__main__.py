@@ -25,8 +25,10 @@ TABLES = {
     "start-up": commands.start_up,
     "first-run": commands.first_run,
     "collections": commands.scaling,
+    "cores": commands.cores,
     "jobs": commands.jobs,
     "explorer": explorer.pin_to_paint,
+    "explorer-start-up": explorer.start_up,
 }
 
 

@@ -1,4 +1,4 @@
-"""The command line as whole processes: `python -m tests.benchmarks.commands [MEASURE...]`.
+"""The command line as whole processes.
 
 Each measure returns rows. The pages are those of tcp-books, repeated under new names. `scaling`
 needs about 3 GB in the temporary folder, and `jobs` two idle cores.
@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -123,6 +124,18 @@ def scaling(model="books", sizes=(100_000, 1_000_000)):
     return rows
 
 
+def cores():
+    """What two processes gain here on work that shares nothing, to set beside `jobs`."""
+    loop = [sys.executable, "-c", "sum(len(str(n)) for n in range(20_000_000))"]
+    times = []
+    for processes in (1, 2):
+        start = time.perf_counter()
+        for running in [subprocess.Popen(loop) for _ in range(processes)]:
+            running.wait()
+        times.append(time.perf_counter() - start)
+    return [{"work": "a plain Python loop", "times_faster_on_two_cores": 2 * times[0] / times[1]}]
+
+
 def jobs(model="books", pages=(("text", 600_000), ("ALTO", 90_000), ("PDF", 60_000))):
     """`--jobs 2` against one process (target 1.7 for XML and PDF), and the cost per page."""
     rows = []
@@ -141,9 +154,6 @@ def jobs(model="books", pages=(("text", 600_000), ("ALTO", 90_000), ("PDF", 60_0
             }
         )
     return rows
-
-
-MEASURES = (start_up, first_run, scaling, jobs)
 
 
 @cache
@@ -206,11 +216,3 @@ def _python(arguments, folder, environment=None):
     if result.returncode:
         raise RuntimeError(result.stderr)
     return Cost(*json.loads(result.stdout))
-
-
-if __name__ == "__main__":
-    if not DATA.is_dir():
-        sys.exit(f"the corpora are not at {DATA}; set PGM_PAGES_DATA to their folder")
-    for measure in MEASURES:
-        if measure.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            print(pd.DataFrame(measure()).round(2).to_string(index=False), end="\n\n")

@@ -1,9 +1,8 @@
 """How quickly the explorer starts, and how quickly it answers a pin on 1,000 pages.
 
-Run as `python -m tests.benchmarks.explorer`. Needs Chromium and the corpora.
+Needs Chromium and the corpora.
 """
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -13,7 +12,7 @@ import pandas as pd
 
 import pgm_pages as pp
 from tests.corpora import DATA
-from tests.explorer.driving import CHROMIUM, chromium, exploring, press, settle
+from tests.explorer.driving import chromium, exploring, press, settle
 
 PAGES = 1000
 PINS = 40
@@ -80,10 +79,3 @@ def _opened(browser, address):
     tab.goto(address)
     settle(tab)
     return tab
-
-
-if __name__ == "__main__":
-    if CHROMIUM is None or not DATA.is_dir():
-        sys.exit(f"this needs chromium on the PATH, and the corpora at {DATA} (PGM_PAGES_DATA)")
-    for measure in (pin_to_paint, start_up):
-        print(pd.DataFrame(measure()).to_string(index=False), end="\n\n")

@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from pgm_pages import PageClassifier
-from pgm_pages.features.reader import Reader
 from pgm_pages.categories import encode_labels
+from pgm_pages.features.reader import Reader
 from pgm_pages.pages import Documents
 from pgm_pages.training import Settings
 from pgm_pages.training.terms import count_terms
