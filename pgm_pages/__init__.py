@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pgm_pages import lazy
 from pgm_pages.errors import (
     ImpossibleEvidenceError,
     InputError,
@@ -70,9 +71,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _SUBPACKAGES:
         return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return lazy.attribute(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -1,7 +1,8 @@
 """Reading and writing files: one module a format, each imported only when a file needs it."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from pgm_pages import lazy
 
 if TYPE_CHECKING:
     from pgm_pages.formats.discovery import find_volumes
@@ -38,6 +39,4 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return lazy.attribute(__name__, _HOMES, name)

@@ -4,8 +4,9 @@ Each function returns a `Picture`: it shows itself in a notebook and saves as SV
 is wider than 900 pixels or has text under 11, and none needs a system Graphviz.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from pgm_pages import lazy
 
 if TYPE_CHECKING:
     from pgm_pages.views.charts import calibration, em_curve
@@ -58,9 +59,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return lazy.attribute(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:
