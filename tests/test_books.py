@@ -7,7 +7,7 @@ import pytest
 
 import pgm_pages as pp
 from pgm_pages.errors import PgmPagesWarning
-from pgm_pages.storage import BUNDLED
+from pgm_pages.models import BUNDLED
 from tests.datasets.rebuild_books import tcp_books
 from tests.datasets.scanning import as_counts, scanned
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from pgm_pages import views
-from pgm_pages.categories import Category
 from pgm_pages.cli.console import note, printable
 from pgm_pages.cli.output import emit, emit_text, flat, format_of, is_picture
+from pgm_pages.documents.labels import Category
 from pgm_pages.errors import SettingError
-from pgm_pages.queries import Posterior
+from pgm_pages.sequence.posterior import Posterior
 
 _CAUSES_ON_A_TERMINAL = 20
 _OVER_STATES = {

@@ -89,7 +89,7 @@ def classify(
     """
     from pgm_pages.collection.workers import start_workers
 
-    with start_workers(jobs, scheduler, preload=["pgm_pages.labelling"]) as workers:
+    with start_workers(jobs, scheduler, preload=["pgm_pages.sequence.labelling"]) as workers:
         column, labels = _known_labels(evidence, labels)
         read = files_read(inputs, model, labels, label_map, into)
         copy = copies_asked_for(inputs, output, format, into, read)

@@ -16,7 +16,7 @@ from pgm_pages.errors import OutputError, SettingError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
 EXAMPLES = options.examples("pgm-pages demo", "pgm-pages demo --save-pages lantern.csv")
 
@@ -62,7 +62,7 @@ def demo(
 
 def _story(model: "PageClassifier", pages: "pd.DataFrame") -> Iterator[str]:
     from pgm_pages.cli.display import rendered
-    from pgm_pages.evaluation import evaluate
+    from pgm_pages.sequence.evaluation import evaluate
 
     test = pages[pages["split"] == "test"]
     scores = evaluate(model, test)

@@ -15,8 +15,8 @@ from pgm_pages.errors import PgmPagesWarning, SettingError, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm_pages.classifier import PageClassifier
-    from pgm_pages.evaluation import Evaluation
+    from pgm_pages.sequence.classifier import PageClassifier
+    from pgm_pages.sequence.evaluation import Evaluation
 
 EXAMPLES = options.examples(
     "pgm-pages evaluate pages.csv -m mine.pgmp --where split=test",
@@ -81,7 +81,8 @@ def evaluate(
     and the share of errors found by reviewing the least certain tenth of the pages. A terminal
     also gets the table of categories.
     """
-    from pgm_pages import evaluation, views
+    from pgm_pages import views
+    from pgm_pages.sequence import evaluation
 
     if classic and (model or folds is None):
         raise SettingError("--classic chooses what --folds trains: give it with --folds, not -m")
@@ -111,7 +112,7 @@ def evaluate(
 
 
 def _classifier(model: str | None, classic: bool) -> "PageClassifier":
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
     if model:
         return load_classifier(model)

@@ -12,7 +12,7 @@ from pgm_pages.errors import InputError, SettingError, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm_pages.categories import Category
+    from pgm_pages.documents.labels import Category
 
 _PIN = re.compile(r"\s*(?P<page>-?\d+)\s*(?P<negated>!?)=(?P<labels>.*)", re.S)
 

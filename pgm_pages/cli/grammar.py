@@ -14,9 +14,9 @@ from pgm_pages.errors import InputError, SettingError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.documents.table import Documents
     from pgm_pages.grammar import Grammar
-    from pgm_pages.pages import Documents
+    from pgm_pages.sequence.classifier import PageClassifier
     from pgm_pages.views import Picture
 
 EXAMPLES = options.examples(
@@ -136,7 +136,7 @@ def _picture(
 ) -> "Picture":
     """On top go the document's labels or, unless it has them all, the best path given those."""
     from pgm_pages import views
-    from pgm_pages.pages import Documents
+    from pgm_pages.documents.table import Documents
 
     if pages is None:
         return views.grammar(model, collapse=collapse)
@@ -150,7 +150,7 @@ def _picture(
 def _verdicts(rules: "Grammar", pages: "pd.DataFrame", excerpt: bool) -> "pd.DataFrame":
     import pandas as pd
 
-    from pgm_pages.pages import Documents
+    from pgm_pages.documents.table import Documents
 
     documents = Documents.of(pages)
     if documents.labels().isna().all():
@@ -166,10 +166,10 @@ def _verdicts(rules: "Grammar", pages: "pd.DataFrame", excerpt: bool) -> "pd.Dat
 def _first_obstacle(
     rules: "Grammar", document: "Documents", excerpt: bool
 ) -> tuple[int, str] | None:
-    from pgm_pages.categories import true_labels
+    from pgm_pages.documents.known import label_evidence
+    from pgm_pages.documents.labels import true_labels
     from pgm_pages.inference import Evidence, NoPathError, Trellis
-    from pgm_pages.known import label_evidence
-    from pgm_pages.model import dead_end
+    from pgm_pages.sequence.model import dead_end
 
     if document.labels().isna().all():
         return None

@@ -11,22 +11,22 @@ from pgm_pages.errors import InputError, ModelFileError, SettingError, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm_pages.classifier import PageClassifier
     from pgm_pages.collection.job import Job
     from pgm_pages.collection.workers import Workers
-    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.ranking.ranker import CategoryRanker
+    from pgm_pages.sequence.classifier import PageClassifier
 
 
 def model_file(model: str) -> Path:
     """The file behind `-m`, which an output must not replace."""
-    from pgm_pages.storage import locate
+    from pgm_pages.models import locate
 
     return locate(model)
 
 
 def load_classifier(model: str) -> "PageClassifier":
-    from pgm_pages.classifier import PageClassifier
-    from pgm_pages.storage import load
+    from pgm_pages.models import load
+    from pgm_pages.sequence.classifier import PageClassifier
 
     found = load(model)
     if not isinstance(found, PageClassifier):
@@ -35,8 +35,8 @@ def load_classifier(model: str) -> "PageClassifier":
 
 
 def load_ranker(model: str) -> "CategoryRanker":
-    from pgm_pages.ranker import CategoryRanker
-    from pgm_pages.storage import load
+    from pgm_pages.models import load
+    from pgm_pages.ranking.ranker import CategoryRanker
 
     found = load(model)
     if not isinstance(found, CategoryRanker):

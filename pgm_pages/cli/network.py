@@ -16,8 +16,8 @@ from pgm_pages.errors import PgmPagesWarning, SettingError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm_pages.classifier import PageClassifier
-    from pgm_pages.queries import Posterior
+    from pgm_pages.sequence.classifier import PageClassifier
+    from pgm_pages.sequence.posterior import Posterior
 
 EXAMPLES = options.examples(
     "pgm-pages network -m missionary --table X_2",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
 
-from pgm_pages.atomic import PathLike, refuse_overwriting, writing
+from pgm_pages._base.atomic import PathLike, refuse_overwriting, writing
 from pgm_pages.errors import ModelFileError, OutputError, SettingError
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def check_model_output(output: Path, inputs: Iterable[PathLike]) -> None:
     """As `check_output`. `train -o a.csv b.csv` must not put a model where a table was."""
     check_output(output, inputs)
     if output.suffix.lower() != ".pgmp" and output.exists() and output.stat().st_size:
-        from pgm_pages.storage import load
+        from pgm_pages.models import load
 
         try:
             load(output)

@@ -46,7 +46,7 @@ def pages(
 
 
 def _overview(table: "pd.DataFrame") -> "pd.DataFrame":
-    from pgm_pages.pages import Documents
+    from pgm_pages.documents.table import Documents
     from pgm_pages.review.content import page_text
 
     documents = Documents.of(table)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pgm_pages.formats.sources import Source
-    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.ranking.ranker import CategoryRanker
 
 app = typer.Typer(
     help="Rank subject categories for texts.", no_args_is_help=True, rich_markup_mode=None
@@ -83,7 +83,7 @@ def train(
     """Learn categories from catalogue records."""
     check_model_output(output, [*_record_files(records), *filter(None, [captions])])
     from pgm_pages.formats.tables import read_table
-    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.ranking.ranker import CategoryRanker
 
     names = {}
     if captions:

@@ -14,7 +14,7 @@ from pgm_pages.errors import SettingError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
 EXAMPLES = options.examples(
     "pgm-pages train pages.csv --where split=train -o mine.pgmp",
@@ -120,8 +120,8 @@ def train(
 
 
 def _unfitted(classic: bool, grammar: str | None, options: dict[str, Any]) -> "PageClassifier":
-    from pgm_pages.classifier import PageClassifier
-    from pgm_pages.training import Settings
+    from pgm_pages.sequence.classifier import PageClassifier
+    from pgm_pages.sequence.training import Settings
 
     settings = {name: value for name, value in options.items() if value is not None}
     if "language" in settings:
@@ -139,7 +139,7 @@ def _grammar(name: str) -> Any:
         return name.lower()
     if not Path(name).is_file():
         raise SettingError(f"--grammar {name} is not a file, nor one of {', '.join(_GRAMMARS)}")
-    from pgm_pages.formats.edges import read_grammar
+    from pgm_pages.grammar.edges import read_grammar
 
     return read_grammar(name)
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pgm_pages import __version__
-from pgm_pages.categories import Category, encode_labels
 from pgm_pages.collection.selection import column_named
+from pgm_pages.documents.labels import Category, encode_labels
 from pgm_pages.errors import SettingError
 from pgm_pages.formats.corrections import Corrections, read_corrections, relabelled
 from pgm_pages.formats.labels import map_labels
 from pgm_pages.formats.sources import Source
-from pgm_pages.storage import load_page_model, locate
+from pgm_pages.models import load_page_model, locate
 
 if TYPE_CHECKING:
-    from pgm_pages.model import EngineName, PageModel
+    from pgm_pages.sequence.model import EngineName, PageModel
 
 KNOWN = "(known label)"
 """The column in which a job gathers its evidence. No header is spelt so by accident."""
@@ -76,7 +76,7 @@ class LoadedJob:
         """A row for each page, under that page's index."""
         if self.model is None:
             return pages
-        from pgm_pages.labelling import classify
+        from pgm_pages.sequence.labelling import classify
 
         evidence = KNOWN if KNOWN in pages else None
         return classify(self.model, pages, evidence, self.job.engine, self.job.complete)

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pgm_pages.atomic import PathLike, refuse_overwriting
+from pgm_pages._base.atomic import PathLike, refuse_overwriting
 from pgm_pages.collection.batches import PAGES_AT_ONCE, Outcome, problem_in, run_batch
 from pgm_pages.collection.job import Job, loaded
 from pgm_pages.collection.journal import Journal, journal_for

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pgm_pages.categories import as_category
+from pgm_pages.documents.labels import as_category
 from pgm_pages.errors import InputError, SettingError, listing
 
 _CONDITION = re.compile(r"(?P<column>[^=!<>]+?)\s*(?P<sign>!=|==?)(?P<value>.*)", re.S)

@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from pgm_pages.atomic import PathLike
+from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError
 
 HOST = "https://raw.githubusercontent.com"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 if TYPE_CHECKING:
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
 
 def demo() -> pd.DataFrame:
@@ -31,7 +31,7 @@ def demo_model() -> "PageClassifier":
 
     So few pages have hardly a word that occurs the paper's ten times: twice is enough here.
     """
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
     pages = demo()
     return PageClassifier.classic(min_count=2).fit(pages[pages["split"] == "train"])

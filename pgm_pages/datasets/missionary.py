@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pgm_pages.atomic import PathLike
+from pgm_pages._base.atomic import PathLike
 from pgm_pages.datasets.editions import plain_text, read_editions, tidy
 
 SOURCES = Path(__file__).with_name("missionary_sources.tsv")

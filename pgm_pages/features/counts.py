@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from pgm_pages.arrays import Floats, Ints, kernel
+from pgm_pages._base.arrays import Floats, Ints, kernel
+from pgm_pages.documents.table import Documents
 from pgm_pages.errors import InputError
 from pgm_pages.features.tokens import Tokens, tokenize
-from pgm_pages.pages import Documents
 
 Matrix: TypeAlias = sparse.csr_array
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import Floats, Ints
+from pgm_pages._base.arrays import Floats, Ints
 from pgm_pages.features.lines import CHARACTERS, TALLIES
 
 _SIZES = ["words", "blank", "variety of words"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm_pages.arrays import Floats, Ints, inlined, kernel
+from pgm_pages._base.arrays import Floats, Ints, inlined, kernel
 from pgm_pages.features.tokens import Texts, decode, fold, utf8_buffers
 
 LETTERS_KEPT = 32

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pgm_pages.arrays import Ints, inlined, kernel
+from pgm_pages._base.arrays import Ints, inlined, kernel
 from pgm_pages.features.lines import LETTERS_KEPT, Candidates
 
 LETTERS_PER_ERROR = 5

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow.compute as pc
 from scipy import sparse
 
-from pgm_pages.arrays import Bools, Floats, Ints, kernel, offsets_of, runs
+from pgm_pages._base.arrays import Bools, Floats, Ints, kernel, offsets_of, runs
+from pgm_pages._base.storage import require, storable
+from pgm_pages.documents.table import Documents
 from pgm_pages.features import layout
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.lines import Candidates, scan_lines
 from pgm_pages.features.tokens import Tokens
 from pgm_pages.features.vocabulary import Vocabulary
-from pgm_pages.pages import Documents
-from pgm_pages.storage import require, storable
 
 FIRST_WORDS, TOP_WORDS, LAST_WORDS = 3, 16, 5
 HINGES = 4

@@ -16,8 +16,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from pgm_pages.arrays import Bools, Ints, inlined, kernel
-from pgm_pages.pages import HYPHENS
+from pgm_pages._base.arrays import Bools, Ints, inlined, kernel
+from pgm_pages.documents.table import HYPHENS
 
 Texts: TypeAlias = pa.LargeStringArray | Sequence[str]
 

@@ -11,12 +11,12 @@ import Stemmer
 from scipy import sparse
 from scipy.special import entr
 
-from pgm_pages.arrays import Bools, Floats, Ints, normalise
+from pgm_pages._base.arrays import Bools, Floats, Ints, normalise
+from pgm_pages._base.storage import require, storable
 from pgm_pages.errors import InputError, SettingError, listing
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.stop_words import stop_words
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.storage import require, storable
 
 _START_LETTERS = 4
 

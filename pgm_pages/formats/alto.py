@@ -2,10 +2,10 @@
 
 import re
 
+from pgm_pages.documents.table import HYPHENS
 from pgm_pages.formats.markup import Element, namespace_of, parse
 from pgm_pages.formats.scans import SOFT_HYPHEN, Page, rejoin
 from pgm_pages.formats.sources import Source
-from pgm_pages.pages import HYPHENS
 
 _HYPHENS = frozenset(HYPHENS)
 _PUNCTUATION = re.compile(r"[^\w\u0300-\u036f]*$")

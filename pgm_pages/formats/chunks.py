@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pgm_pages.arrays import Ints
+from pgm_pages._base.arrays import Ints
 from pgm_pages.errors import InputError, OutputError, PgmPagesWarning, listing
 from pgm_pages.formats.columns import TEXT, as_frame, joined
 from pgm_pages.formats.sources import Source

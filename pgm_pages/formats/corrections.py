@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pgm_pages.atomic import PathLike
-from pgm_pages.categories import Category, as_category, category_positions, is_missing
+from pgm_pages._base.atomic import PathLike
+from pgm_pages.documents.labels import Category, LabelMatcher, as_category, is_missing
+from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.errors import InputError, PgmPagesWarning, listing
 from pgm_pages.formats import fingerprints
 from pgm_pages.formats.tables import read_table
-from pgm_pages.pages import Documents, PageTable
 
 COLUMNS = ("document", "page", "label", "fingerprint")
 
@@ -237,7 +237,7 @@ def _speller(categories: Sequence[Category]) -> Callable[[Any], Category]:
     >>> spelt("Title  Page"), spelt(1), spelt("A"), spelt("other")
     ('title_page', '01', 'A', 'other')
     """
-    exact = category_positions(categories)
+    exact = LabelMatcher(categories).find
     alike = defaultdict(list)
     for category in categories:
         alike[_plain(category)].append(category)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from pgm_pages.atomic import PathLike
+from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError
 from pgm_pages.formats.folders import Folder
 from pgm_pages.formats.recognition import PAGE_FILES, Kind, is_whole_volume, kind_of, suffix_of

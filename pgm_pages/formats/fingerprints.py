@@ -10,7 +10,7 @@ from math import isclose
 
 import pyarrow as pa
 
-from pgm_pages.pages import Documents
+from pgm_pages.documents.table import Documents
 
 _FINGERPRINT = re.compile(r"(.*)#([0-9a-f]{8})", re.S)
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

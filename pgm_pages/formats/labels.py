@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pgm_pages.atomic import PathLike
+from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError, SettingError, listing
 from pgm_pages.formats.columns import as_label, as_labels
 from pgm_pages.formats.json_lines import parse_json

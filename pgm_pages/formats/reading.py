@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 import pyarrow as pa
 
-from pgm_pages.atomic import PathLike
-from pgm_pages.categories import encode_labels
+from pgm_pages._base.atomic import PathLike
+from pgm_pages.documents.labels import encode_labels
 from pgm_pages.errors import InputError
 from pgm_pages.formats.columns import COUNTS, as_labels
 from pgm_pages.formats.corrections import read_corrections, relabelled

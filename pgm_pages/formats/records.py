@@ -10,7 +10,7 @@ from itertools import islice
 
 import pandas as pd
 
-from pgm_pages.atomic import PathLike
+from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError, PgmPagesWarning, SettingError, listing
 from pgm_pages.formats import marc
 from pgm_pages.formats.columns import as_frame

@@ -8,7 +8,7 @@ from typing import IO
 
 import pandas as pd
 
-from pgm_pages.atomic import PathLike, writing
+from pgm_pages._base.atomic import PathLike, writing
 from pgm_pages.errors import InputError, SettingError, listing
 from pgm_pages.formats.discovery import find_volumes
 from pgm_pages.formats.recognition import Kind

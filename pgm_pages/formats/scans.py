@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from pgm_pages.documents.table import HYPHENS
 from pgm_pages.formats.sources import Source
-from pgm_pages.pages import HYPHENS
 
 SOFT_HYPHEN = "\u00ad"
 LONGEST_LONE_PAGE = 20_000

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from pgm_pages.categories import Category, as_category
+from pgm_pages.documents.labels import Category, as_category
 from pgm_pages.errors import InputError, listing
 
 _Target = TypeVar("_Target")

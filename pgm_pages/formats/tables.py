@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 import pandas as pd
 import pyarrow as pa
 
-from pgm_pages.atomic import PathLike, writing
+from pgm_pages._base.atomic import PathLike, writing
 from pgm_pages.errors import InputError, OutputError, SettingError, listing
 from pgm_pages.formats.columns import TEXT, as_counts, as_frame, from_values, joined, tidy
 from pgm_pages.formats.sources import Source

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
+from pgm_pages.documents.table import HYPHENS
 from pgm_pages.errors import InputError
 from pgm_pages.formats.markup import Element, namespace_of, parse
 from pgm_pages.formats.scans import SOFT_HYPHEN, Page, Scan, rejoin, without_page_breaks
 from pgm_pages.formats.sources import Source
-from pgm_pages.pages import HYPHENS
 
 # Unicode sets these two aside for a program's own use.
 _LINE, _EVENT = "\ufdd0", "\ufdd1"

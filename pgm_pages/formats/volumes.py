@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pgm_pages.documents.table import CANNOT_LABEL
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.formats import page_files
 from pgm_pages.formats.chunks import CHUNK_PAGES, page_tables
@@ -18,7 +19,6 @@ from pgm_pages.formats.columns import COUNTS, TEXT, as_label, as_labels
 from pgm_pages.formats.recognition import PAGE_FILES, Kind
 from pgm_pages.formats.scans import Scan
 from pgm_pages.formats.sources import Source
-from pgm_pages.pages import CANNOT_LABEL
 
 _STR = pd.StringDtype("pyarrow", np.nan)
 _UNNUMBERED = {"-", "uncounted"}

@@ -6,7 +6,7 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 
-from pgm_pages.arrays import Bools, normalise, with_entries
+from pgm_pages._base.arrays import Bools, normalise, with_entries
 from pgm_pages.errors import SettingError
 from pgm_pages.grammar.graph import END, START, Grammar, State
 

@@ -6,8 +6,8 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from pgm_pages.arrays import Floats, normalise
-from pgm_pages.categories import Category, as_category, sorted_categories
+from pgm_pages._base.arrays import Floats, normalise
+from pgm_pages.documents.labels import Category, as_category, sorted_categories
 from pgm_pages.errors import SettingError, listing
 from pgm_pages.grammar.graph import END, MAX_STATES, START, Boundary, Grammar, Graph, State
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import Floats, Ints, normalise
-from pgm_pages.categories import Category
+from pgm_pages._base.arrays import Floats, Ints, normalise
+from pgm_pages._base.storage import require, storable
+from pgm_pages.documents.labels import Category
 from pgm_pages.errors import InputError, listing
 from pgm_pages.inference import Chain
-from pgm_pages.storage import require, storable
 
 if TYPE_CHECKING:
     import networkx as nx

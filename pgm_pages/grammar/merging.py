@@ -19,7 +19,7 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
-from pgm_pages.arrays import Ints
+from pgm_pages._base.arrays import Ints
 from pgm_pages.grammar.graph import END, START, Graph, State
 
 

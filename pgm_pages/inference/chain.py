@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm_pages.arrays import Bools, Floats, Ints, log, offsets_of
+from pgm_pages._base.arrays import Bools, Floats, Ints, log, offsets_of
 
 MAX_OPENING = 100.0
 """The largest size of step evidence, in nats, for which the scaled recursions are exact."""

@@ -8,7 +8,7 @@ in logarithms. Nothing is ever floored.
 
 import numpy as np
 
-from pgm_pages.arrays import Floats, Ints, inlined, kernel
+from pgm_pages._base.arrays import Floats, Ints, inlined, kernel
 from pgm_pages.inference.chain import BAND, Edges, Moves
 
 TINY = 1e-200

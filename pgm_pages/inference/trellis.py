@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm_pages.arrays import Floats, Ints, log, softmax
+from pgm_pages._base.arrays import Floats, Ints, log, softmax
 from pgm_pages.inference import kernels
 from pgm_pages.inference.chain import Chain, Evidence, Moves
 

@@ -8,7 +8,7 @@ from pgmpy.factors import factor_product
 from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy.models import DiscreteBayesianNetwork
 
-from pgm_pages.arrays import Floats
+from pgm_pages._base.arrays import Floats
 from pgm_pages.network.cpds import binary, network_of, table
 
 Unrolled: TypeAlias = tuple[DiscreteBayesianNetwork, dict[str, Hashable]]

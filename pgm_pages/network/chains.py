@@ -18,13 +18,13 @@ import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, DynamicBayesianNetwork
 
-from pgm_pages.arrays import Floats, log
+from pgm_pages._base.arrays import Floats, log
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.features.counts import Matrix
 from pgm_pages.grammar import Grammar
 from pgm_pages.inference import NoPathError, Trellis
-from pgm_pages.model import PageModel
 from pgm_pages.network.cpds import binary, network_of, observed, table
+from pgm_pages.sequence.model import PageModel
 
 Unrolled: TypeAlias = tuple[DiscreteBayesianNetwork, dict[Hashable, Any]]
 

@@ -7,7 +7,7 @@ import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
-from pgm_pages.arrays import Floats
+from pgm_pages._base.arrays import Floats
 
 Parents: TypeAlias = Mapping[Hashable, Sequence[Hashable]]
 

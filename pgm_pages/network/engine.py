@@ -14,7 +14,7 @@ from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy.inference import BeliefPropagation, VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork, JunctionTree
 
-from pgm_pages.arrays import Floats, log, normalise
+from pgm_pages._base.arrays import Floats, log, normalise
 from pgm_pages.errors import InputError
 from pgm_pages.inference import Evidence, Expectations, Path, Trellis
 

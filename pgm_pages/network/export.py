@@ -20,9 +20,9 @@ import pandas as pd
 from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
-from pgm_pages.arrays import Floats
-from pgm_pages.atomic import PathLike, writing
-from pgm_pages.categories import names_index
+from pgm_pages._base.arrays import Floats
+from pgm_pages._base.atomic import PathLike, writing
+from pgm_pages.documents.labels import names_index
 from pgm_pages.errors import InputError, OutputError, listing
 from pgm_pages.features.counts import Bags
 from pgm_pages.grammar import END
@@ -30,7 +30,7 @@ from pgm_pages.inference import Evidence, NoPathError
 from pgm_pages.network.chains import unrolled_network
 from pgm_pages.network.cpds import Parents, network_of
 from pgm_pages.network.cpds import observed as observed_child
-from pgm_pages.queries import Posterior
+from pgm_pages.sequence.posterior import Posterior
 
 Spellings: TypeAlias = dict[str, dict[Hashable, str]]
 """For each node, how the file spells each of its states."""

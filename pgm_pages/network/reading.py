@@ -8,11 +8,11 @@ import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, DynamicBayesianNetwork
 
-from pgm_pages.arrays import Floats, with_entries
+from pgm_pages._base.arrays import Floats, with_entries
 from pgm_pages.errors import InputError, listing
 from pgm_pages.grammar import Grammar
-from pgm_pages.model import PageModel
 from pgm_pages.network.chains import state_names, transition_table
+from pgm_pages.sequence.model import PageModel
 
 
 def grammar_from_network(model: PageModel, network: Any) -> Grammar:

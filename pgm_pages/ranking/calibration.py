@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from pgm_pages.arrays import Floats, Ints
+from pgm_pages._base.arrays import Floats, Ints
 from pgm_pages.ranking.temperature import Temperature, centred, probabilities, spread
 
 PENALTY = 2.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pgm_pages.arrays import Floats, normalise
+from pgm_pages._base.arrays import Floats, normalise
 from pgm_pages.features.counts import Matrix
 from pgm_pages.ranking.inputs import Records
 from pgm_pages.ranking.networks import Networks, stored_lifts

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pgm_pages.arrays import Floats
+from pgm_pages._base.arrays import Floats
 from pgm_pages.errors import SettingError
 
 MAX_TOKENS = 256

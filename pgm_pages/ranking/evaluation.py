@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import Floats
-from pgm_pages.categories import names_index
+from pgm_pages._base.arrays import Floats
+from pgm_pages.documents.labels import names_index
 from pgm_pages.errors import InputError, listing
 from pgm_pages.ranking.inputs import Records, Texts
 from pgm_pages.ranking.temperature import probabilities
 
 if TYPE_CHECKING:
-    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.ranking.ranker import CategoryRanker
 
 TOP = (1, 3, 5, 10)
 _BINS = 10

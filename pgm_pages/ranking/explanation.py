@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pgm_pages.arrays import Floats, Ints, normalise
-from pgm_pages.categories import names_index
+from pgm_pages._base.arrays import Floats, Ints, normalise
+from pgm_pages.documents.labels import names_index
 from pgm_pages.features.tokens import spans, tokenize
 from pgm_pages.ranking.model import RankingModel
 from pgm_pages.ranking.terms import KINDS

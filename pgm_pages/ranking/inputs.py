@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from pgm_pages.arrays import Bools, Floats, Ints
-from pgm_pages.categories import Category, encode_labels
+from pgm_pages._base.arrays import Bools, Floats, Ints
+from pgm_pages.documents.labels import Category, encode_labels
 from pgm_pages.errors import InputError, listing
 from pgm_pages.features.counts import Matrix
 

@@ -17,7 +17,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr
 
-from pgm_pages.arrays import Bools, Floats, Ints, normalise
+from pgm_pages._base.arrays import Bools, Floats, Ints, normalise
 from pgm_pages.features.counts import Matrix
 from pgm_pages.ranking.inputs import GENERAL, Records
 from pgm_pages.ranking.networks import Networks, stored_lifts

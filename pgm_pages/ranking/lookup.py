@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pgm_pages.arrays import Ints, kernel
+from pgm_pages._base.arrays import Ints, kernel
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import Bools, Floats, Ints
+from pgm_pages._base.arrays import Bools, Floats, Ints
+from pgm_pages._base.storage import require, storable
 from pgm_pages.errors import SettingError
 from pgm_pages.ranking.encoder import encoder, unit
 from pgm_pages.ranking.inputs import Records
-from pgm_pages.storage import require, storable
 
 MAX_EMBEDDED = 200
 """Records embedded for each source of each category."""

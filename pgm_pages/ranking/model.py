@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pgm_pages.arrays import Floats, Ints
-from pgm_pages.categories import Category, names_index
+from pgm_pages._base.arrays import Floats, Ints
+from pgm_pages._base.storage import require, storable
+from pgm_pages.documents.labels import Category, names_index
 from pgm_pages.errors import InputError, listing
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.ranking.meaning import Meaning
 from pgm_pages.ranking.networks import Networks
 from pgm_pages.ranking.temperature import Temperature, centred, spread
 from pgm_pages.ranking.terms import Lexicon
-from pgm_pages.storage import require, storable
 
 # A batch's texts x categories scores stay in the processor's cache.
 _BATCH_CELLS = 1 << 19

@@ -14,11 +14,11 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from pgm_pages.arrays import Floats, Ints
+from pgm_pages._base.arrays import Floats, Ints
+from pgm_pages._base.storage import require, storable
 from pgm_pages.features.counts import Matrix
 from pgm_pages.ranking.products import compact, product, reading_product
 from pgm_pages.ranking.terms import Reading
-from pgm_pages.storage import require, storable
 
 
 @storable("category networks")

@@ -5,7 +5,7 @@ SciPy would build the nearly full product as a sparse matrix, at several times t
 
 import numpy as np
 
-from pgm_pages.arrays import Floats, Ints, kernel
+from pgm_pages._base.arrays import Floats, Ints, kernel
 from pgm_pages.features.counts import Matrix
 from pgm_pages.ranking.terms import Reading
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pgm_pages.arrays import Floats, Ints
-from pgm_pages.storage import require, storable
+from pgm_pages._base.arrays import Floats, Ints
+from pgm_pages._base.storage import require, storable
 
 
 @storable("ranking temperature")

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pgm_pages.arrays import Ints, kernel, offsets_of
+from pgm_pages._base.arrays import Ints, kernel, offsets_of
+from pgm_pages._base.storage import require, storable
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.tokens import Tokens
 from pgm_pages.features.vocabulary import Vocabulary
 from pgm_pages.ranking.lookup import Lookup, word_keys
-from pgm_pages.storage import require, storable
 
 KINDS = ("stem", "spelling", "root", "pair")
 ROOT_LETTERS = 4

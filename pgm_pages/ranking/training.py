@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from pgm_pages.arrays import Bools, Floats, Ints
+from pgm_pages._base.arrays import Bools, Floats, Ints
 from pgm_pages.features.counts import Matrix
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.ranking.calibration import PENALTY, Trial, Truth, calibrate

@@ -1,7 +1,7 @@
 """What a reviewer gets to read of a page."""
 
-from pgm_pages.categories import as_category, is_missing
-from pgm_pages.pages import Documents
+from pgm_pages.documents.labels import as_category, is_missing
+from pgm_pages.documents.table import Documents
 
 
 def page_text(document: Documents, position: int) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pgm_pages.atomic import PathLike
+from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import OutputError
 from pgm_pages.formats.corrections import COLUMNS, Corrections
 from pgm_pages.formats.tables import read_table, table_format, write_table

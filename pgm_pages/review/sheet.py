@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pgm_pages.atomic import PathLike, refuse_overwriting, writing
-from pgm_pages.categories import Category, is_missing
+from pgm_pages._base.atomic import PathLike, refuse_overwriting, writing
+from pgm_pages.documents.labels import Category, is_missing
+from pgm_pages.documents.table import Documents
 from pgm_pages.errors import InputError, OutputError, SettingError
 from pgm_pages.formats import fingerprints
 from pgm_pages.formats.corrections import Corrections, Row, read_corrections
 from pgm_pages.formats.tables import table_format, write_table
-from pgm_pages.pages import Documents
 from pgm_pages.review.content import page_text, printed_pages
 
 if TYPE_CHECKING:
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
 _WIDTHS = {
     "document": 24,

@@ -9,7 +9,7 @@ from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from pgm_pages.categories import Category
+from pgm_pages.documents.labels import Category
 
 _ROW_POINTS = 48
 _HELP = (

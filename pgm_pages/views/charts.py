@@ -1,8 +1,8 @@
 """EM's learning curve, and how far a model's probabilities can be trusted."""
 
-from pgm_pages.classifier import PageClassifier
 from pgm_pages.errors import InputError
-from pgm_pages.evaluation import CALIBRATION_BINS, Evaluation
+from pgm_pages.sequence.classifier import PageClassifier
+from pgm_pages.sequence.evaluation import CALIBRATION_BINS, Evaluation
 from pgm_pages.views.axes import Axis, Plot
 from pgm_pages.views.lettering import SMALL, counted
 from pgm_pages.views.palette import ACCENT, MUTED, PAPER, tint

@@ -8,7 +8,7 @@ import numpy as np
 
 from pgm_pages.errors import InputError
 from pgm_pages.grammar import END, START, Grammar
-from pgm_pages.queries import Posterior
+from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
 from pgm_pages.views.lettering import chance, counted, distinct_names
 from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, colours, tint
@@ -17,7 +17,7 @@ from pgm_pages.views.shapes import Sketch
 from pgm_pages.views.steps import Steps, Walk, walk_of
 
 if TYPE_CHECKING:
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
 MAX_PLACED_NODES = 32
 MAX_PLACED_EDGES = 64

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import normalise
-from pgm_pages.classifier import PageClassifier
+from pgm_pages._base.arrays import normalise
 from pgm_pages.errors import InputError
-from pgm_pages.evaluation import Evaluation
+from pgm_pages.sequence.classifier import PageClassifier
+from pgm_pages.sequence.evaluation import Evaluation
 from pgm_pages.views.lettering import NORMAL, SMALL, chance, distinct_names, shorten, text_width
 from pgm_pages.views.palette import ACCENT, ALERT, FAINT, INK, MUTED, PAPER, WASH, ink_on, tint
 from pgm_pages.views.picture import Picture, figure

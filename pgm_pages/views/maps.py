@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import Floats, Ints
-from pgm_pages.categories import as_category, category_positions, is_missing
-from pgm_pages.known import Known
-from pgm_pages.pages import UNNAMED_DOCUMENT
-from pgm_pages.queries import Posterior
+from pgm_pages._base.arrays import Floats, Ints
+from pgm_pages.documents.known import Known
+from pgm_pages.documents.labels import LabelMatcher, as_category, is_missing
+from pgm_pages.documents.table import UNNAMED_DOCUMENT
+from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.axes import ticks
 from pgm_pages.views.lettering import SMALL, chance, counted, distinct_names, shorten, text_width
 from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, WASH, colours, tint
@@ -48,7 +48,7 @@ def posterior_map(posterior: Posterior, truth: Known = None) -> Picture:
     """
     cells = _true_labels(posterior, truth)
     model = posterior.model.grammar.categories
-    position = category_positions(model)
+    position = LabelMatcher(model).find
     named = {cell: model[at] if (at := position(cell)) is not None else cell for cell in cells}
     categories = list(
         dict.fromkeys([*model, *(name for name in named.values() if name is not None)])

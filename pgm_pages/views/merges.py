@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import networkx as nx
 import numpy as np
 
-from pgm_pages.categories import Category, encode_labels
+from pgm_pages.documents.labels import Category, encode_labels
+from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.errors import InputError, SettingError
 from pgm_pages.grammar import END, START, State
 from pgm_pages.grammar.graph import Graph
 from pgm_pages.grammar.merging import Merge, merge_states, path_graph
-from pgm_pages.pages import Documents, PageTable
 from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
 from pgm_pages.views.lettering import NORMAL, counted, distinct_names
 from pgm_pages.views.palette import FAINT, INK, MUTED, colours, ink_on, tint

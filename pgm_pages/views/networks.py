@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 
-from pgm_pages.arrays import Floats
-from pgm_pages.queries import Posterior
+from pgm_pages._base.arrays import Floats
+from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.cards import Bar, card, card_height, label_room
 from pgm_pages.views.lettering import SMALL, chance, distinct_names
 from pgm_pages.views.palette import INK, MUTED, SHADE, colours

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgm_pages.queries import Posterior
+from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.lettering import (
     SMALL,
     chance,

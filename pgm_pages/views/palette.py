@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
-from pgm_pages.categories import sorted_categories
+from pgm_pages.documents.labels import sorted_categories
 
 INK = "#1c2127"
 MUTED = "#5b6470"

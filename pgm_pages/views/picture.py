@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgm_pages.atomic import PathLike, writing
+from pgm_pages._base.atomic import PathLike, writing
 from pgm_pages.errors import OutputError
 from pgm_pages.views.palette import PAPER
 from pgm_pages.views.shapes import MARGIN, Box, Sketch, captioned

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import Floats, Ints, normalise
-from pgm_pages.categories import Category, category_positions
+from pgm_pages._base.arrays import Floats, Ints, normalise
+from pgm_pages.documents.known import label_evidence
+from pgm_pages.documents.labels import Category, LabelMatcher
 from pgm_pages.errors import InputError, listing
 from pgm_pages.grammar import Grammar
 from pgm_pages.inference import Evidence, NoPathError, Trellis
-from pgm_pages.known import label_evidence
 
 SEEN = 0.5
 """The least count of a step that training has taken. EM's counts are fractions."""
@@ -40,7 +40,7 @@ def walk_of(grammar: Grammar, path: Iterable[Category]) -> Walk:
     )
     if not names:
         raise InputError("the path is empty")
-    state, category = category_positions(grammar.states), category_positions(grammar.categories)
+    state, category = LabelMatcher(grammar.states).find, LabelMatcher(grammar.categories).find
     states = [state(name) for name in names]
     if None not in states:
         return Walk(pages, grammar.category[np.array(states)], np.array(states))

@@ -39,7 +39,7 @@ from pgm_pages.views.shapes import (
 )
 
 if TYPE_CHECKING:
-    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.ranking.ranker import CategoryRanker
 
 MAX_WORDS = 1000
 _ON_RAILS = range(3, 6)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pgm_pages.arrays import Ints
-from pgm_pages.queries import Posterior
+from pgm_pages._base.arrays import Ints
+from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.lettering import SMALL, counted, distinct_names, text_width
 from pgm_pages.views.palette import FAINT, INK, MUTED, PAPER, colours, tint
 from pgm_pages.views.picture import Picture, figure

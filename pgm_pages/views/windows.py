@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from pgm_pages.errors import InputError
-from pgm_pages.queries import Posterior
+from pgm_pages.sequence.posterior import Posterior
 
 Window: TypeAlias = int | Iterable[int] | None
 

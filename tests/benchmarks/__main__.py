@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pgm_pages.atomic import writing
+from pgm_pages._base.atomic import writing
 from tests.benchmarks import commands, explorer, library, ranking, reading
 from tests.corpora import DATA
 

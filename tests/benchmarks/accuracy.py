@@ -17,8 +17,8 @@ import pandas as pd
 
 from pgm_pages import PageClassifier
 from pgm_pages.errors import PgmPagesWarning
-from pgm_pages.evaluation import Evaluation
-from pgm_pages.labelling import classify
+from pgm_pages.sequence.evaluation import Evaluation
+from pgm_pages.sequence.labelling import classify
 from tests.benchmarks import levers, tasks
 from tests.benchmarks.peers import ALL_FEATURES, WORDS, Crf, Logistic
 from tests.benchmarks.tasks import garbled, magazine, task, with_interval

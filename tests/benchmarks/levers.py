@@ -9,11 +9,11 @@ from unittest import mock
 
 import numpy as np
 
-from pgm_pages.evidence.experts import SIGNALS
-from pgm_pages.training.learned import Study
-from pgm_pages.training.sections import MIN_DOCUMENTS, section_table
-from pgm_pages.training.smoothed import INDUCTIONS, MAX_AUTOMATIC_STATES
-from pgm_pages.training.weighing import CAUTION
+from pgm_pages.sequence.training.learned import Study
+from pgm_pages.sequence.training.sections import MIN_DOCUMENTS, section_table
+from pgm_pages.sequence.training.smoothed import INDUCTIONS, MAX_AUTOMATIC_STATES
+from pgm_pages.sequence.training.weighing import CAUTION
+from pgm_pages.sources.experts import SIGNALS
 
 WHOLE = "the whole model"
 REMOVED_SIGNALS = {

@@ -20,10 +20,10 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 import pgm_pages as pp
+from pgm_pages.documents.table import Documents
 from pgm_pages.features.counts import Bags
 from pgm_pages.inference import Chain, Evidence, Trellis
-from pgm_pages.pages import Documents
-from pgm_pages.training.em import BaumWelch, Estimate
+from pgm_pages.sequence.training.em import BaumWelch, Estimate
 from tests.corpora import DATA
 
 

@@ -10,11 +10,11 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 import pgm_pages as pp
 from examples.page_sequences import classic, with_labels
-from pgm_pages.categories import encode_labels
+from pgm_pages.documents.labels import encode_labels
+from pgm_pages.documents.table import Documents
 from pgm_pages.features.stop_words import stop_words
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.pages import Documents
-from pgm_pages.training import em, generative, structure, terms
+from pgm_pages.sequence.training import em, generative, structure, terms
 from tests.corpora import DATA
 
 DRAWS = 20

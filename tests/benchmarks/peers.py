@@ -11,11 +11,11 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from pgm_pages import PageClassifier
-from pgm_pages.categories import encode_labels
+from pgm_pages.documents.labels import encode_labels
+from pgm_pages.documents.table import Documents
 from pgm_pages.features.reader import Reader
-from pgm_pages.pages import Documents
-from pgm_pages.training import Settings
-from pgm_pages.training.terms import count_terms
+from pgm_pages.sequence.training import Settings
+from pgm_pages.sequence.training.terms import count_terms
 
 COST = 100
 """The inverse strength of both peers' Gaussian prior."""

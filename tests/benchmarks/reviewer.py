@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pgm_pages import PageClassifier
-from pgm_pages.atomic import writing
+from pgm_pages._base.atomic import writing
 from tests.benchmarks.tasks import SEEDS, task
 from tests.corpora import DATA
 

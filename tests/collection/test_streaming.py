@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pgm_pages import labelling
 from pgm_pages.formats import Volume
+from pgm_pages.sequence import labelling
 from tests.cli.running import error, files_in, read_csv, run, table
 from tests.collection.checks import CLASSIFY, assert_labels
 from tests.collection.volumes import write_mets

@@ -45,7 +45,7 @@ def test_the_same_labels_in_the_same_order(parallel, shelf, pages):
 
 @pytest.mark.parametrize("kind", [["--classic"], []])
 def test_the_same_model(parallel, kind, pages, monkeypatch):
-    monkeypatch.setattr("pgm_pages.training.terms.BATCH_PAGES", 100)
+    monkeypatch.setattr("pgm_pages.sequence.training.terms.BATCH_PAGES", 100)
     pages.to_csv("all.csv", columns=["document", "page", "label"], index=False)
     train = "train", "shelf", "--labels", "all.csv", *kind
     run(*train, "-o", "alone.pgmp")

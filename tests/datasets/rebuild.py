@@ -8,10 +8,10 @@ from bisect import bisect_left
 import pandas as pd
 
 from pgm_pages import PageClassifier
-from pgm_pages.atomic import writing
+from pgm_pages._base.atomic import writing
 from pgm_pages.datasets.editions import plain_text
 from pgm_pages.datasets.missionary import CUTS, SOURCES, load_missionary
-from pgm_pages.storage import BUNDLED
+from pgm_pages.models import BUNDLED
 from tests.corpora import DATA
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pgm_pages import PageClassifier, evaluate
 from pgm_pages.errors import PgmPagesWarning
-from pgm_pages.storage import BUNDLED
+from pgm_pages.models import BUNDLED
 from tests.corpora import DATA
 from tests.datasets.scanning import as_counts, scanned
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import pgm_pages as pp
+from pgm_pages.documents.table import Documents
 from pgm_pages.formats.fingerprints import digest, fingerprint
-from pgm_pages.pages import Documents
 from pgm_pages.review import CorrectionsFile, read_corrections, review_sheet, write_sheet
 
 NAMES = {"1891-06": "007", "1891-07": "7", "1891-08": "1884-03"}

@@ -12,11 +12,11 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 import pgm_pages as pp
-from pgm_pages.evidence.experts import SIGNALS
 from pgm_pages.features.lines import TALLIES, scan_lines
 from pgm_pages.features.matching import near_matches
-from pgm_pages.training import logistic, weighing
-from pgm_pages.training.smoothed import zoned_states
+from pgm_pages.sequence.training import logistic, weighing
+from pgm_pages.sequence.training.smoothed import zoned_states
+from pgm_pages.sources.experts import SIGNALS
 from tests.models import labelled
 
 SECTIONS = {"news": "LOCAL NEWS", "sport": "SPORTING PAGES", "letters": "LETTERS TO THE EDITOR"}

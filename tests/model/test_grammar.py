@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import pgm_pages as pp
 from pgm_pages import END, START
-from pgm_pages.arrays import offsets_of
+from pgm_pages._base.arrays import offsets_of
 from pgm_pages.grammar.editing import pruned
 from pgm_pages.grammar.merging import merge_states, merged_states, path_graph
 from tests.models import labelled

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 from pgm_pages.inference import Chain, Evidence, NoPathError, Trellis
-from pgm_pages.model import engine_named
+from pgm_pages.sequence.model import engine_named
 from tests.models import ENGINES, enumerate_paths, path_weights, random_trellis
 
 seeds = st.integers(0, 10**6)

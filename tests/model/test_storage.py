@@ -9,8 +9,8 @@ import pytest
 from sklearn.base import clone
 
 import pgm_pages as pp
-from pgm_pages.atomic import writing
-from pgm_pages.storage import FORMAT_VERSION
+from pgm_pages._base.atomic import writing
+from pgm_pages._base.storage import FORMAT_VERSION
 from tests.models import labelled, umbrella
 
 SAVED = sorted(Path(__file__).parent.glob("saved/*/*.pgmp"))

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import mutual_info_score
 
 import pgm_pages as pp
+from pgm_pages.documents.table import Documents
 from pgm_pages.features.counts import Bags
 from pgm_pages.features.tokens import fold, spans, tokenize
 from pgm_pages.features.vocabulary import Vocabulary, best_terms, information_gain
-from pgm_pages.pages import Documents
 
 texts = st.text(
     st.sampled_from("abZ9 -\n\r\t_.'¬\xad⸗ſﬁéßİΣ中𝔞\u0301\u0364") | st.characters(codec="utf-8")

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import pgm_pages as pp
-from pgm_pages import storage
+from pgm_pages.models import locate
 from pgm_pages.ranking import evaluate_ranking, model
 from tests.ranking import shelf
 
@@ -153,7 +153,7 @@ def test_evaluation_by_hand():
 
 def test_the_bundled_model():
     ranker = pp.load("lcc")
-    assert storage.locate("lcc").stat().st_size < 10_000_000
+    assert locate("lcc").stat().st_size < 10_000_000
     assert ranker.captions_.str.len().all()
     texts = [
         "The orbits of comets",
@@ -161,5 +161,5 @@ def test_the_bundled_model():
         "Gothic cathedrals of France",
     ]
     assert ranker.predict(texts).tolist() == ["QB", "SB", "NA"]
-    card = storage.locate("lcc").with_suffix(".md").read_text("utf-8")
+    card = locate("lcc").with_suffix(".md").read_text("utf-8")
     assert set(ranker.classes_) <= set(card.split())

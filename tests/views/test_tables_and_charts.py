@@ -3,7 +3,7 @@ import pytest
 
 import pgm_pages as pp
 from pgm_pages import views
-from pgm_pages.evaluation import Evaluation
+from pgm_pages.sequence.evaluation import Evaluation
 from tests.views.awkward import labelled, umbrella
 from tests.views.measuring import root, texts, tips
 

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pgm_pages.arrays import Ints
-from pgm_pages.categories import category_positions, encode_labels
-from pgm_pages.queries import Posterior
+from pgm_pages._base.arrays import Ints
+from pgm_pages.documents.labels import LabelMatcher, encode_labels
 from pgm_pages.review.content import printed_pages
+from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.explorer.review import Review
 
 Json: TypeAlias = dict[str, Any]
@@ -34,7 +34,7 @@ def summary_of(posterior: Posterior) -> Json:
 
 def pages_of(posterior: Posterior) -> Json:
     """What no pin changes. `truth` is the input's own label, or -1."""
-    document, position = posterior.document, category_positions(posterior.model.grammar.categories)
+    document, position = posterior.document, LabelMatcher(posterior.model.grammar.categories).find
     codes, labels = encode_labels(document.labels())
     known = [-1 if category is None else category for category in map(position, labels)]
     return {

@@ -10,8 +10,8 @@ import pandas as pd
 
 from pgm_pages.formats.results import COPY_SUFFIXES, write_results
 from pgm_pages.formats.volumes import Volume
-from pgm_pages.labelling import Labelling, result_table
-from pgm_pages.queries import Posterior
+from pgm_pages.sequence.labelling import Labelling, result_table
+from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.explorer.beliefs import path_of
 
 _COPIES = {"mets": "METS", "iiif": "IIIF manifest", "pdf": "PDF with bookmarks"}

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pgm_pages.atomic import PathLike, writing
-from pgm_pages.pages import PageTable
+from pgm_pages._base.atomic import PathLike, writing
+from pgm_pages.documents.table import PageTable
 from pgm_pages.review import Corrections
 from pgm_pages.views.explorer.page_view import page_view
 from pgm_pages.views.explorer.rendering import document_view, render
 from pgm_pages.views.explorer.shelf import Shelf
 
 if TYPE_CHECKING:
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
 MAX_PAGES = 50_000
 """A report holds the text of every page, and a browser has to load it whole."""

@@ -6,17 +6,17 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from pgm_pages.categories import Category
+from pgm_pages.documents.known import known_evidence
+from pgm_pages.documents.labels import Category
+from pgm_pages.documents.table import Documents
 from pgm_pages.errors import ImpossibleEvidenceError, InputError, PgmPagesWarning
 from pgm_pages.formats import fingerprints
-from pgm_pages.known import known_evidence
-from pgm_pages.model import naming_dead_ends
-from pgm_pages.pages import Documents
-from pgm_pages.queries import Posterior
 from pgm_pages.review import Corrections, CorrectionsFile
+from pgm_pages.sequence.model import naming_dead_ends
+from pgm_pages.sequence.posterior import Posterior
 
 if TYPE_CHECKING:
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
 _KEPT = 3
 

@@ -25,7 +25,7 @@ from pgm_pages.views.explorer.shelf import Shelf
 from pgm_pages.views.explorer.subjects import subjects_view
 
 if TYPE_CHECKING:
-    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.ranking.ranker import CategoryRanker
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 2**22

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.errors import InputError, PgmPagesError, SettingError
 from pgm_pages.formats.recognition import Kind
 from pgm_pages.formats.volumes import Volume
-from pgm_pages.pages import Documents, PageTable
 from pgm_pages.review import Corrections
 from pgm_pages.views.explorer.beliefs import Json, summary_of
 from pgm_pages.views.explorer.review import OpenDocument
 
 if TYPE_CHECKING:
-    from pgm_pages.classifier import PageClassifier
+    from pgm_pages.sequence.classifier import PageClassifier
 
 _KEPT_OPEN = 8
 

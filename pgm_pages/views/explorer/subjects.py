@@ -8,7 +8,7 @@ from pgm_pages.views.explorer.page_view import Mark, pieces
 from pgm_pages.views.lettering import counted
 
 if TYPE_CHECKING:
-    from pgm_pages.ranker import CategoryRanker
+    from pgm_pages.ranking.ranker import CategoryRanker
 
 MAX_CHARACTERS = 200_000
 

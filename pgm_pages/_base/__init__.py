@@ -1,0 +1,1 @@
+"""Arrays, numba helpers, atomic writes and the storage codec."""

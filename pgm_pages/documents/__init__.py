@@ -1,0 +1,1 @@
+"""The page table, its labels, and what people say of its pages."""

@@ -1,0 +1,73 @@
+"""What a user already knows about some pages, as log-likelihoods over the categories."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pgm_pages._base.arrays import Floats, Ints, log
+from pgm_pages.documents.labels import Category, LabelMatcher, as_category, is_missing
+from pgm_pages.documents.table import Documents
+from pgm_pages.errors import InputError, listing
+
+Known: TypeAlias = str | pd.Series | Mapping[int, Any] | Sequence[Any] | None
+"""A column name, an aligned Series or, for one document, a dict by page. Each cell is missing, a
+category, a set of categories, or a dict of likelihoods, in which a category left out has 0."""
+
+
+def known_evidence(known: Known, documents: Documents, categories: list[Category]) -> Floats | None:
+    """(T, K), or None where nothing is known."""
+    if known is None:
+        return None
+    column = LabelMatcher(categories).find
+    likelihoods = np.ones((len(documents), len(categories)))
+    for position, cell in _cells(known, documents).items():
+        if not is_missing(cell):
+            try:
+                likelihoods[position] = _likelihoods(cell, column, categories)
+            except InputError as error:
+                raise InputError(f"{documents.place(position)}: {error}") from None
+    return log(likelihoods)
+
+
+def label_evidence(labels: Ints, categories: int) -> Floats:
+    """Equation (9): no state may contradict a page's label. -1 is no label."""
+    allowed = (labels[:, None] == np.arange(categories)) | (labels[:, None] < 0)
+    return np.where(allowed, 0.0, -np.inf)
+
+
+def _cells(known: Known, documents: Documents) -> Mapping[int, Any]:
+    if isinstance(known, Mapping):
+        documents.require_one("evidence by page number")
+        return {documents.position(page): cell for page, cell in known.items()}
+    if isinstance(known, str):
+        cells = documents.column(known)
+    elif isinstance(known, Collection):
+        cells = documents.aligned(known, "evidence")
+    else:
+        raise InputError("`evidence` must be a column name, a Series or a dict by page")
+    given = np.flatnonzero(cells.notna())
+    return dict(zip(given.tolist(), cells.iloc[given].astype(object), strict=True))
+
+
+def _likelihoods(
+    cell: Any, column: Callable[[Any], int | None], categories: list[Category]
+) -> Floats:
+    if not isinstance(cell, Mapping):
+        several = isinstance(cell, Collection) and not isinstance(cell, str)
+        cell = dict.fromkeys(cell if several else [cell], 1.0)
+    row = np.zeros(len(categories))
+    for label, likelihood in cell.items():
+        name = as_category(label)
+        index = column(name)
+        if index is None:
+            raise InputError(f"unknown label {name!r}; the model has {listing(categories, 40)}")
+        if not (isinstance(likelihood, int | float | np.number) and 0 <= likelihood < np.inf):
+            raise InputError(
+                f"the likelihood of {name!r} is {likelihood!r}, not a number from 0 up"
+            )
+        row[index] = likelihood
+    if not row.any():
+        raise InputError("the evidence is impossible: it rules out every category")
+    return row

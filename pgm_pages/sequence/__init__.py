@@ -1,0 +1,1 @@
+"""The page classifier: training, posteriors, outlines and evaluation."""

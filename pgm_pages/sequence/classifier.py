@@ -1,0 +1,350 @@
+"""`PageClassifier`: label each page from its words and its place in the document."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+
+from pgm_pages._base import storage
+from pgm_pages._base.atomic import PathLike
+from pgm_pages.documents.known import Known, known_evidence
+from pgm_pages.documents.labels import encode_labels, names_index, true_labels
+from pgm_pages.documents.table import Documents, PageTable
+from pgm_pages.errors import InputError, NotFittedError
+from pgm_pages.features.counts import Bags
+from pgm_pages.grammar import Grammar, State
+from pgm_pages.sequence.labelling import classify, label_pages
+from pgm_pages.sequence.model import EngineName, PageModel
+from pgm_pages.sequence.posterior import Posterior
+from pgm_pages.sequence.sampling import sample_documents
+from pgm_pages.sequence.training import Fit, Settings
+from pgm_pages.sequence.training.tables import Row, Table, model_from_tables
+from pgm_pages.sequence.words import telling_words
+from pgm_pages.sources.learned import LearnedEvidence
+
+if TYPE_CHECKING:
+    from pgmpy.models import DynamicBayesianNetwork
+
+    from pgm_pages.grammar.graph import Graph
+    from pgm_pages.network.chains import Unrolled
+
+MAX_CATEGORIES = 500
+
+
+class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A hidden Markov model over the pages of a document. The defaults need no tuning.
+
+    Args:
+        measures: Numeric columns of the page table to use as evidence.
+        generative: Use the paper's Naive Bayes emissions instead of learned evidence.
+        grammar: "auto", "merged", "ergodic", "none" (isolated pages), or a `networkx.DiGraph`
+            whose missing edges are hard constraints.
+        language: For stop words and stemming; None takes words as written.
+        max_words: Keep this many words, by information gain.
+        min_count: Drop words that occur fewer times in training.
+        min_gain: Drop words with less information gain, in bits.
+        tied: Whether all the states of a category share their emissions.
+        n_categories: How many clusters to find if no page has a label.
+        em: Whether to run EM; "auto" does where labels are missing.
+        prune: After EM, drop the edges that are less probable than this.
+        evidence_weight: Multiplies the log evidence. 0 leaves only the grammar.
+        random_state: Seeds all that is random in training.
+
+    Where a method takes `evidence`, that is a column name, an aligned Series or, for one
+    document, a dict by page. Each cell is missing, a category, a set of categories or a dict of
+    likelihoods. `engine="pgmpy"` gets the same numbers from pgmpy's belief propagation, and
+    `complete=False` frees the start and the end, for an excerpt.
+
+    >>> weather = PageClassifier.from_tables(
+    ...     start={"rain": .5, "sun": .5},
+    ...     transitions={"rain": {"rain": .7, "sun": .3}, "sun": {"rain": .3, "sun": .7}},
+    ...     emissions={"rain": {"wet": .9, "dry": .1}, "sun": {"wet": .2, "dry": .8}})
+    >>> weather.predict_proba(["wet", "wet", "dry"])["rain"].round(3).tolist()
+    [0.862, 0.799, 0.191]
+    """
+
+    def __init__(
+        self,
+        *,
+        measures: list[str] | None = None,
+        generative: bool = False,
+        grammar: "str | Graph" = "auto",
+        language: str | None = None,
+        max_words: int | None = None,
+        min_count: float = 2,
+        min_gain: float | None = None,
+        tied: bool = True,
+        n_categories: int | None = None,
+        em: bool | Literal["auto"] = "auto",
+        prune: float | None = 1e-3,
+        evidence_weight: float = 1.0,
+        random_state: int | None = 0,
+    ) -> None:
+        self.measures = measures
+        self.generative = generative
+        self.grammar = grammar
+        self.language = language
+        self.max_words = max_words
+        self.min_count = min_count
+        self.min_gain = min_gain
+        self.tied = tied
+        self.n_categories = n_categories
+        self.em = em
+        self.prune = prune
+        self.evidence_weight = evidence_weight
+        self.random_state = random_state
+
+    @classmethod
+    def classic(cls, **settings: Any) -> Self:
+        """The model of Frasconi, Soda and Vullo (2001). `min_gain` lifts its 297-word limit."""
+        max_words = 297 if settings.get("min_gain") is None else None
+        paper: dict[str, Any] = {
+            "generative": True,
+            "grammar": "merged",
+            "language": "english",
+            "max_words": max_words,
+            "min_count": 10,
+        }
+        return cls(**(paper | settings))
+
+    @classmethod
+    def from_tables(
+        cls, start: Row, transitions: Table, emissions: Table, end: Row | None = None
+    ) -> Self:
+        """A textbook model. A row of transitions and its `end` sum to 1; words are as written."""
+        model = model_from_tables(start, transitions, emissions, end)
+        blank = cls(generative=True, grammar="ergodic", language=None, min_count=1)
+        return blank._fitted(Fit(model, [], {}))
+
+    def fit(self, pages: PageTable, y: Any = None) -> Self:
+        """Learn from the `label` column, or from `y`. Pages without a label may be mixed in."""
+        from pgm_pages.sequence.training import generative, learned
+
+        settings = Settings(**self.get_params())
+        documents = Documents.of(pages)
+        labels, categories = encode_labels(documents.labels(y))
+        if len(categories) > MAX_CATEGORIES:
+            raise InputError(f"{len(categories)} distinct labels; the limit is {MAX_CATEGORIES}")
+        trainer = generative if self.generative or not categories else learned
+        return self._fitted(trainer.fit(documents, labels, categories, settings))
+
+    def predict(
+        self,
+        pages: PageTable,
+        evidence: Known = None,
+        engine: EngineName = "native",
+        complete: bool = True,
+    ) -> pd.Series:
+        """The categories along each document's most probable path (max-product)."""
+        documents = Documents.of(pages)
+        result = label_pages(self.model_, documents, evidence, engine, complete, path=True)
+        labels = self.classes_.take(documents.in_table_order(result.labels))
+        return pd.Series(labels, documents.table.index, name="label")
+
+    def predict_proba(
+        self,
+        pages: PageTable,
+        evidence: Known = None,
+        engine: EngineName = "native",
+        complete: bool = True,
+    ) -> pd.DataFrame:
+        """Each page's posterior over the categories (belief propagation)."""
+        documents = Documents.of(pages)
+        result = label_pages(self.model_, documents, evidence, engine, complete, marginals=True)
+        marginals = documents.in_table_order(result.marginals)
+        return pd.DataFrame(marginals, documents.table.index, self.classes_)
+
+    def classify(
+        self,
+        pages: PageTable,
+        evidence: Known = None,
+        engine: EngineName = "native",
+        complete: bool = True,
+    ) -> pd.DataFrame:
+        """`document`, `page`, `label` and that label's `probability`, in reading order."""
+        return classify(self.model_, pages, evidence, engine, complete)
+
+    def score(self, pages: PageTable, y: Any = None) -> float:
+        """Accuracy on the labelled pages."""
+        documents = Documents.of(pages)
+        truth, _ = true_labels(documents.labels(y), self.grammar_.categories)
+        result = label_pages(self.model_, documents, None, "native", True, path=True)
+        return float((result.labels == truth)[truth >= 0].mean())
+
+    def posterior(
+        self,
+        document: PageTable,
+        evidence: Known = None,
+        engine: EngineName = "native",
+        complete: bool = True,
+    ) -> Posterior:
+        """All that the model believes about one document, and why."""
+        model, pages = self.model_, Documents.of(document).require_one("a posterior")
+        known = known_evidence(evidence, pages, model.grammar.categories)
+        return Posterior(
+            model, pages, model.pages.evidence(pages, complete), known, complete, engine
+        )
+
+    def telling_words(self, top: int = 10) -> pd.DataFrame:
+        """Each category's words that say the most for it: `category`, `word`, `log_odds`."""
+        return telling_words(self.model_, top)
+
+    def edit(
+        self,
+        *,
+        transitions: Mapping[tuple[State, State], float] | None = None,
+        emissions: Mapping[Any, Any] | None = None,
+        grammar: "str | Graph | Grammar | None" = None,
+        network: Any = None,
+        evidence_weight: float | None = None,
+    ) -> Self:
+        """A changed copy. A probability is set as given, and the rest of its row is rescaled.
+
+        Args:
+            transitions: {(from, to): probability}, where 0 deletes the edge.
+            emissions: {(category, word): probability}.
+            grammar: "none", "ergodic", a graph, or another model's `grammar_`.
+            network: A changed result of `unroll` or `to_dbn`, to read the grammar's tables from.
+            evidence_weight: The new weight.
+        """
+        from pgm_pages.grammar.editing import with_transitions
+        from pgm_pages.sequence.editing import with_emissions, with_grammar
+
+        model, edited = self.model_, clone(self)
+        if network is not None:
+            from pgm_pages.network.reading import grammar_from_network
+
+            model = replace(model, grammar=grammar_from_network(model, network))
+        if grammar is not None:
+            model = with_grammar(model, grammar)
+            edited.grammar = grammar if isinstance(grammar, str) else model.grammar.graph
+        if transitions:
+            model = replace(model, grammar=with_transitions(model.grammar, transitions))
+        if emissions:
+            model = with_emissions(model, emissions)
+        if evidence_weight is not None:
+            model = replace(model, evidence_weight=evidence_weight)
+            edited.evidence_weight = evidence_weight
+        result: Self = edited._fitted(Fit(model, self.history_, self.choices_))
+        return result
+
+    def sample(
+        self,
+        documents: int = 1,
+        words_per_page: int = 20,
+        random_state: int | None = None,
+        pages: int | None = None,
+    ) -> pd.DataFrame:
+        """A labelled page table drawn from a generative model.
+
+        A document runs until the grammar ends it, or for at most `pages` pages: 20, by default,
+        if the grammar has no end.
+        """
+        return sample_documents(self.model_, documents, words_per_page, pages, random_state)
+
+    def to_dbn(self) -> "DynamicBayesianNetwork":
+        """The two-slice pgmpy network: state X, category C and, if generative, one word W."""
+        from pgm_pages.network.chains import dynamic_network
+
+        return dynamic_network(self.model_)
+
+    def unroll(
+        self,
+        document: PageTable,
+        words: bool = False,
+        evidence: Known = None,
+        complete: bool = True,
+    ) -> "Unrolled":
+        """One document's pgmpy network and its observed nodes. Slice t is the t-th page."""
+        from pgm_pages.network.chains import unrolled_network
+
+        post = self.posterior(document, evidence, complete=complete)
+        model, pages = post.model, post.document
+        counts = model.pages.vocabulary.count(Bags.of(pages)) if words else None
+        trellis = model.trellis(pages, post.page_evidence, complete)
+        return unrolled_network(model, trellis, post.known, counts)
+
+    def save(self, path: PathLike) -> None:
+        """Write the model, for `pgm_pages.load`."""
+        settings = self.get_params()
+        if not isinstance(self.grammar, str):
+            from pgm_pages.grammar.expert import expert_grammar
+
+            settings["grammar"] = expert_grammar(self.grammar)
+        if self.measures is not None:
+            settings["measures"] = list(self.measures)
+        fit = Fit(self.model_, self.history_, self.choices_)
+        storage.save(path, "page classifier", {"settings": settings, **fit._asdict()})
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        settings = state.pop("settings")
+        if isinstance(settings["grammar"], Grammar):
+            settings["grammar"] = settings["grammar"].graph
+        storage.require(isinstance(state["model"], PageModel), "model")
+        return cls(**settings)._fitted(Fit(**state))
+
+    @property
+    def model_(self) -> PageModel:
+        """The fitted parameters."""
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("this PageClassifier is not fitted: call `fit`, or `load` a model")
+        return self._model
+
+    @property
+    def classes_(self) -> pd.Index:
+        return names_index(self.grammar_.categories)
+
+    @property
+    def grammar_(self) -> Grammar:
+        return self.model_.grammar
+
+    @property
+    def start_(self) -> pd.Series:
+        return pd.Series(self.grammar_.chain.start, names_index(self.grammar_.states), name="start")
+
+    @property
+    def transitions_(self) -> pd.DataFrame:
+        """Rows are "from". A row and its entry in `end_` sum to 1."""
+        states, table = self.grammar_.states, self.grammar_.chain.transitions
+        return pd.DataFrame(table, names_index(states, "from"), names_index(states, "to"))
+
+    @property
+    def end_(self) -> pd.Series | None:
+        """The probability of stopping in each state; None if the model has no end factor."""
+        grammar = self.grammar_
+        end = pd.Series(grammar.chain.end, names_index(grammar.states), name="end")
+        return end if grammar.has_end else None
+
+    @property
+    def emissions_(self) -> pd.DataFrame:
+        """P(term | category), a row for each category or, if untied, for each state."""
+        model = self.model_
+        rows = names_index(model.grammar.categories if model.tied else model.grammar.states)
+        return pd.DataFrame(model.pages.probabilities, rows, model.pages.vocabulary.terms)
+
+    @property
+    def headings_(self) -> pd.DataFrame:
+        """The lines that the default model takes for headings, the most reliable first."""
+        return self._learned.heading_table(self.classes_)
+
+    @property
+    def weights_(self) -> pd.DataFrame:
+        """How much the default model trusts each signal, on a page and on a step, by category."""
+        return self._learned.weight_table(self.classes_)
+
+    @property
+    def _learned(self) -> LearnedEvidence:
+        pages = self.model_.pages
+        if not isinstance(pages, LearnedEvidence):
+            raise AttributeError("a generative model has only words for evidence: see `emissions_`")
+        return pages
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _fitted(self, fit: Fit) -> Self:
+        self._model, self.history_, self.choices_ = fit
+        return self

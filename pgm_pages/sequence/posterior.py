@@ -1,0 +1,268 @@
+"""Everything that a model believes about one document."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from pgm_pages._base.arrays import Floats, draw, softmax
+from pgm_pages.documents.known import Known, known_evidence
+from pgm_pages.documents.labels import Category, names_index
+from pgm_pages.documents.table import Documents
+from pgm_pages.errors import InputError, require_whole
+from pgm_pages.inference import Evidence, Expectations, Path, Trellis
+from pgm_pages.sequence.explanation import explain
+from pgm_pages.sequence.model import EngineName, PageModel, engine_named, naming_dead_ends
+from pgm_pages.sequence.trace import Step, Trace, trace
+
+if TYPE_CHECKING:
+    from pgmpy.factors.discrete import DiscreteFactor
+    from pgmpy.models import DiscreteBayesianNetwork
+
+MAX_JOINT_ENTRIES = 10_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    """The posterior over one document's pages. Tables are indexed by `page`, and made on demand."""
+
+    model: PageModel
+    document: Documents
+    page_evidence: Evidence
+    """What the pages say, before `evidence_weight`."""
+    known: Floats | None
+    """(T, K): the log-likelihoods of what the user said."""
+    complete: bool
+    engine: EngineName
+
+    def __post_init__(self) -> None:
+        # Impossible evidence is reported here, not at some later question.
+        with naming_dead_ends(self.model.grammar, self.document, self.trellis):
+            _ = self._sums
+
+    def given(self, evidence: Known, evidence_weight: float | None = None) -> "Posterior":
+        """The posterior under other evidence or another weight. The pages are not reread."""
+        known = known_evidence(evidence, self.document, self.model.grammar.categories)
+        model = self.model
+        if evidence_weight is not None:
+            model = replace(model, evidence_weight=evidence_weight)
+        return replace(self, model=model, known=known)
+
+    @cached_property
+    def trellis(self) -> Trellis:
+        return self.model.trellis(self.document, self.page_evidence, self.complete).given(
+            self.known
+        )
+
+    @cached_property
+    def marginals(self) -> pd.DataFrame:
+        """P(C_t | the whole document): the smoothed posterior."""
+        return self._by_category(self._sums.marginals)
+
+    @cached_property
+    def filtered(self) -> pd.DataFrame:
+        """P(C_t | the pages up to t)."""
+        return self._by_category(self.state_filtered.to_numpy())
+
+    @cached_property
+    def isolated(self) -> pd.DataFrame:
+        """P(C_t | page t alone)."""
+        return self._by_category(self.state_isolated.to_numpy())
+
+    @cached_property
+    def state_marginals(self) -> pd.DataFrame:
+        return self._by_state(self._sums.marginals)
+
+    @cached_property
+    def state_filtered(self) -> pd.DataFrame:
+        return self._by_state(softmax(self.log_forward.to_numpy()))
+
+    @cached_property
+    def state_isolated(self) -> pd.DataFrame:
+        return self._by_state(self.model.in_isolation(self.trellis))
+
+    @cached_property
+    def log_forward(self) -> pd.DataFrame:
+        """log alpha_t = log P(the pages up to t, X_t), unscaled."""
+        return self._by_state(self.trellis.log_forward())
+
+    @cached_property
+    def log_backward(self) -> pd.DataFrame:
+        """log beta_t = log P(the pages after t, the end | X_t), unscaled."""
+        return self._by_state(self.trellis.log_backward())
+
+    @cached_property
+    def log_best(self) -> pd.DataFrame:
+        """log delta_t: as `log_forward`, for only the best path to each state."""
+        return self._by_state(self.trellis.log_forward(maximise=True))
+
+    @property
+    def log_likelihood(self) -> float:
+        """log P(document, evidence). With tempered or discriminative evidence, only a score."""
+        return float(self._sums.log_likelihood[0])
+
+    @cached_property
+    def path(self) -> pd.Series:
+        """The categories along the most probable path."""
+        grammar = self.model.grammar
+        return self._series(grammar.categories, grammar.category[self._best.states], "label")
+
+    @cached_property
+    def state_path(self) -> pd.Series:
+        return self._series(self.model.grammar.states, self._best.states, "state")
+
+    @property
+    def path_log_probability(self) -> float:
+        """log P(`state_path`, document, evidence)."""
+        return float(self._best.log_probability[0])
+
+    @cached_property
+    def confidence(self) -> pd.Series:
+        """The marginal probability of each page's label in `path`."""
+        label = self.model.grammar.category[self._best.states]
+        chosen = self.marginals.to_numpy()[np.arange(len(label)), label]
+        return pd.Series(chosen, self.pages, name="probability")
+
+    @cached_property
+    def section_starts(self) -> pd.DataFrame:
+        """The probability that a run of pages of each category begins on each page."""
+        openings = self.trellis.sum_product(openings=True).openings
+        return pd.DataFrame(openings, self.pages, self.marginals.columns)
+
+    @cached_property
+    def information(self) -> pd.Series:
+        """Bits that each page's label would give about the whole labelling: its entropy."""
+        bits = entr(self.marginals.to_numpy()).sum(axis=1) / np.log(2)
+        return pd.Series(bits, self.pages, name="bits")
+
+    def most_informative(self) -> int:
+        """The page whose label would tell the most."""
+        return int(self.document.numbers[self.information.argmax()])
+
+    def back_pointers(self, page: int) -> pd.Series:
+        """For each state on this page, the state before it on the best path there, if any."""
+        t, states = self.document.position(page), self.model.grammar.states
+        pointers: list[Hashable] = [None] * len(states)
+        if t:
+            scores = self.log_best.to_numpy()[t - 1, :, None] + self.trellis.log_step(t)
+            pointers = [states[s.argmax()] if s.max() > -np.inf else None for s in scores.T]
+        return pd.Series(pointers, names_index(states, "state"), dtype=object, name="from")
+
+    def sample(self, paths: int = 1, random_state: int | None = None) -> pd.DataFrame:
+        """Labellings drawn from the posterior, one in each column."""
+        require_whole("paths", paths, 1)
+        require_whole("random_state", random_state or 0, 0)
+        random = np.random.default_rng(random_state)
+        states = [draw(np.tile(self._sums.marginals[0], (paths, 1)), random)]
+        for t in range(1, len(self.document)):
+            states.append(draw(self._step(t)[states[-1]], random))
+        grammar = self.model.grammar
+        labels = names_index(grammar.categories).to_numpy()[grammar.category[np.array(states)]]
+        return pd.DataFrame(labels, self.pages, pd.RangeIndex(1, paths + 1, name="sample"))
+
+    def joint(self, *pages: int) -> "DiscreteFactor":
+        """The joint posterior of a few pages' categories, from pgmpy, over their nodes C_t."""
+        from pgm_pages.network.engine import joint
+
+        positions = list(dict.fromkeys(map(self.document.position, pages)))
+        if (
+            not positions
+            or len(self.model.grammar.categories) ** len(positions) > MAX_JOINT_ENTRIES
+        ):
+            raise InputError(f"a joint table needs a page, and at most {MAX_JOINT_ENTRIES} entries")
+        return joint(self._network(sorted(positions)), [f"C_{t + 1}" for t in positions])
+
+    def to_pgmpy(self) -> "DiscreteBayesianNetwork":
+        """The chain conditioned on all its evidence, on which stock pgmpy cannot underflow."""
+        return self._network(range(len(self.document)))
+
+    def compare(self, other: "Posterior", threshold: float = 0.001) -> pd.DataFrame:
+        """The pages that changed from this posterior to `other`, the most changed first.
+
+        `change` is the total variation distance between a page's two posteriors.
+        """
+        if not self.pages.equals(other.pages):
+            raise InputError("only posteriors over the same pages can be compared")
+        change = other.marginals.sub(self.marginals, fill_value=0).abs().sum(axis=1) / 2
+        table = pd.DataFrame(
+            {
+                "before": self.path,
+                "after": other.path,
+                "probability_before": self.confidence,
+                "probability_after": other.confidence,
+                "change": change,
+            }
+        )
+        changed = table[(change > threshold) | (self.path != other.path)]
+        return changed.sort_values("change", ascending=False, kind="stable")
+
+    def explain(self, page: int, a: Category = None, b: Category = None) -> pd.DataFrame:
+        """Rows of `kind`, `name` and `log_odds` that sum to log P(a) / P(b) on this page.
+
+        By default `a` is the page's label, and `b` its strongest rival.
+        """
+        t = self.document.position(page)
+        a = self.path.iloc[t] if a is None else a
+        if b is None:
+            rivals = self.marginals.iloc[t].drop(a, errors="ignore")
+            b = rivals.idxmax() if len(rivals) else a
+        return explain(self, t, a, b)
+
+    def trace(self, page: int, step: Step = "forward") -> Trace:
+        """One "forward", "backward" or "max" step, term by term, to check a hand calculation."""
+        return trace(self, self.document.position(page), step)
+
+    @cached_property
+    def pages(self) -> pd.Index:
+        return pd.Index(self.document.numbers, name="page")
+
+    def __repr__(self) -> str:
+        table = pd.concat([self.path, self.confidence.round(3)], axis=1)
+        return f"Posterior of document {self.document.names[0]!r}\n{table!r}"
+
+    def _repr_svg_(self) -> str:
+        from pgm_pages import views
+
+        return views.posterior_map(self).svg()
+
+    @cached_property
+    def _sums(self) -> Expectations:
+        return engine_named(self.engine).sum_product(self.trellis)
+
+    @cached_property
+    def _best(self) -> Path:
+        return engine_named(self.engine).max_product(self.trellis)
+
+    @cached_property
+    def _onward(self) -> Floats:
+        return np.asarray(self.trellis.log_page() + self.log_backward.to_numpy())
+
+    def _step(self, t: int) -> Floats:
+        """P(X_t | X_t-1, all the evidence). A state that cannot occur just stays where it is."""
+        step = softmax(self.trellis.log_step(t) + self._onward[t])
+        return np.asarray(step + np.diag(~step.any(axis=1)))
+
+    def _network(self, positions: Sequence[int]) -> "DiscreteBayesianNetwork":
+        from pgm_pages.network.chains import markov_chain
+
+        steps = (
+            reduce(np.matmul, map(self._step, range(before + 1, t + 1)))
+            for before, t in pairwise(positions)
+        )
+        first = self._sums.marginals[positions[0]]
+        return markov_chain(self.model.grammar, [t + 1 for t in positions], first, steps)
+
+    def _by_state(self, values: Floats) -> pd.DataFrame:
+        return pd.DataFrame(values, self.pages, names_index(self.model.grammar.states, "state"))
+
+    def _by_category(self, states: Floats) -> pd.DataFrame:
+        columns = names_index(self.model.grammar.categories, "category")
+        return pd.DataFrame(self.trellis.chain.by_category(states), self.pages, columns)
+
+    def _series(self, names: list[Hashable], chosen: np.ndarray, name: str) -> pd.Series:
+        return pd.Series(names_index(names).take(chosen), self.pages, name=name)

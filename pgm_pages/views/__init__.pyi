@@ -1,0 +1,15 @@
+from .charts import calibration as calibration
+from .charts import em_curve as em_curve
+from .grammars import grammar as grammar
+from .grids import confusion as confusion
+from .grids import tables as tables
+from .maps import comparison as comparison
+from .maps import posterior_map as posterior_map
+from .merges import merging as merging
+from .networks import unrolled as unrolled
+from .odds import explanation as explanation
+from .palette import colours as colours
+from .picture import Picture as Picture
+from .subjects import category_network as category_network
+from .subjects import coloured_text as coloured_text
+from .trellises import trellis as trellis
