@@ -189,7 +189,7 @@ def _read_records(paths: Sequence[Path], where: list[str] | None, depth: str) ->
     import pandas as pd
 
     from pgm_pages.collection.selection import select
-    from pgm_pages.formats.records import read_records
+    from pgm_pages.formats.catalogues.records import read_records
 
     tables = [read_records(file, depth) for file in _record_files(paths)]
     return select(pd.concat(tables, ignore_index=True), where)
@@ -210,7 +210,7 @@ def _exists(argument: str) -> bool:
 
 
 def _read_texts(arguments: list[str], lines: bool, output: Path | None) -> Iterator["pd.DataFrame"]:
-    from pgm_pages.formats.records import in_batches, numbered_lines, read_texts
+    from pgm_pages.formats.catalogues.records import in_batches, numbered_lines, read_texts
     from pgm_pages.formats.sources import Source
 
     for number, argument in enumerate(arguments, start=1):

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import pgm_pages as pp
 from pgm_pages.cli import app
-from pgm_pages.formats import records as reading
+from pgm_pages.formats.catalogues import records as reading
 from tests.ranking import shelf
 
 

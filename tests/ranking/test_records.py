@@ -6,8 +6,8 @@ import pymarc
 import pytest
 
 import pgm_pages as pp
-from pgm_pages.formats.marc import Entry
-from pgm_pages.formats.records import read_texts
+from pgm_pages.formats.catalogues.marc import Entry
+from pgm_pages.formats.catalogues.records import read_texts
 from pgm_pages.formats.sources import Source
 
 pytestmark = pytest.mark.filterwarnings("ignore::pgm_pages.PgmPagesWarning")

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError, PgmPagesWarning, SettingError, listing
-from pgm_pages.formats import marc
+from pgm_pages.formats.catalogues import marc
 from pgm_pages.formats.columns import as_frame
 from pgm_pages.formats.sources import Source
 from pgm_pages.formats.tables import read_batches, read_table, table_format
