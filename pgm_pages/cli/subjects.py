@@ -13,7 +13,6 @@ import typer
 
 from pgm_pages.cli import options
 from pgm_pages.cli.console import counted, note, progress
-from pgm_pages.cli.evidence import category_named
 from pgm_pages.cli.inputs import load_ranker, model_file
 from pgm_pages.cli.output import check_model_output, check_output, emit, format_of
 from pgm_pages.errors import InputError, SettingError, listing
@@ -275,10 +274,9 @@ def _best_texts(
 ) -> Iterator["pd.DataFrame"]:
     import pandas as pd
 
-    chosen = category_named(category, ranker.classes_.tolist())
     best = None
     for batch in batches:
-        both = pd.concat([best, ranker.rank_documents(batch, chosen, top)], ignore_index=True)
+        both = pd.concat([best, ranker.rank_documents(batch, category, top)], ignore_index=True)
         odds = both["log_odds"].where(both["known_words"] > 0)
         best = both.loc[odds.sort_values(ascending=False, kind="stable").index[:top]]
     if best is not None:

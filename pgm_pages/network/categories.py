@@ -22,12 +22,12 @@ def unroll_category(
     transitions: Floats,
     terms: Sequence[str],
     emissions: Floats,
-    meaning: float | None,
+    embedding: float | None,
 ) -> Unrolled:
     """The chain of sources S_1, S_2 ..., each with the term W_t that it emits, and the evidence.
 
     W_t has two states, the term that was read and any other, so that no table is as large as the
-    vocabulary. `meaning` is the log-likelihood of an embedding, which the observed node E brings.
+    vocabulary. `embedding` is the log-likelihood of an embedding, which the observed node E brings.
     """
     cpds = [table("S_1", states, start)]
     steps = np.tile(transitions, (len(states), 1))
@@ -38,8 +38,8 @@ def unroll_category(
         either = np.column_stack([emitted, 1 - emitted]).clip(0, 1)
         cpds.append(table(f"W_{t}", [term, ANOTHER], either, {f"S_{t}": states}))
         observed[f"W_{t}"] = term
-    if meaning is not None:
-        cpds.append(binary("E", np.exp(np.asarray(meaning)), {}))
+    if embedding is not None:
+        cpds.append(binary("E", np.exp(np.asarray(embedding)), {}))
         observed["E"] = 1
     return network_of(cpds), observed
 

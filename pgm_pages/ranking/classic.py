@@ -5,7 +5,7 @@ import numpy as np
 from pgm_pages._base.arrays import Floats, normalise
 from pgm_pages.features.counts import Matrix
 from pgm_pages.ranking.inputs import Records
-from pgm_pages.ranking.networks import Networks, stored_lifts
+from pgm_pages.ranking.networks import Networks, stored_multipliers
 
 
 def classic_networks(
@@ -32,7 +32,7 @@ def classic_networks(
         np.ones(sizes.shape),
         vocabulary + words,
         np.ones(counts.shape[1]),
-        *stored_lifts(tallies.T.tocsr()),
+        *stored_multipliers(tallies.T.tocsr()),
     )
 
 

@@ -1,13 +1,16 @@
 """Sentence embeddings from an ONNX model, in a folder or on the Hugging Face hub."""
 
+import warnings
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pgm_pages._base.arrays import Floats
-from pgm_pages.errors import SettingError
+from pgm_pages.errors import PgmPagesWarning, SettingError
 
 MAX_TOKENS = 256
 _BATCH = 16
@@ -19,15 +22,17 @@ _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 class Encoder:
     """A text's vector is the mean of its tokens' vectors, unless the model pools them itself."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *stand_ins: str) -> None:
         try:
             import onnxruntime
             from tokenizers import Padding, Tokenizer, Truncation
         except ImportError as error:
             raise SettingError(
-                "embeddings need an extra: pip install 'pgm-pages[embeddings]'"
+                "embeddings need an extra: in the clone of pgm-pages, pip install '.[embeddings]'"
             ) from error
-        weights, tokens = _in_folder(Path(name)) if Path(name).is_dir() else _from_hub(name)
+        found = _in_folder(Path(name)) if Path(name).is_dir() else _from_hub(name, *stand_ins)
+        self.name, weights, tokens = found
+        """What opens this very model again: a full path, or a name with its revision."""
         try:
             self._session = onnxruntime.InferenceSession(
                 weights, providers=["CPUExecutionProvider"]
@@ -37,6 +42,9 @@ class Encoder:
             self._tokenizer = tokenizer.compile()
         except Exception as error:  # Neither library's errors have a narrower base.
             raise SettingError(f"cannot load the embedding model {name}: {error}") from error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoder, (self.name,)
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """A unit vector for each text, of which there is at least one."""
@@ -62,43 +70,37 @@ class Encoder:
         return np.asarray((output * inputs["attention_mask"][..., None]).sum(axis=1))
 
 
-@lru_cache(maxsize=2)
-def encoder(name: str) -> Encoder:
-    return Encoder(name)
-
-
 def unit(vectors: Floats) -> Floats:
     """Scale each vector to length 1. Zeros stay zeros."""
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
 
 
-def _in_folder(folder: Path) -> tuple[str, str]:
+def _in_folder(folder: Path) -> tuple[str, str, str]:
     weights = [folder / name for name in _WEIGHTS if (folder / name).is_file()]
     if not weights or not (folder / "tokenizer.json").is_file():
         raise SettingError(f"{folder} needs tokenizer.json, and {' or '.join(_WEIGHTS)}")
-    return str(weights[0]), str(folder / "tokenizer.json")
+    return str(folder.resolve()), str(weights[0]), str(folder / "tokenizer.json")
 
 
-def _from_hub(name: str) -> tuple[str, str]:
+def _from_hub(*names: str) -> tuple[str, str, str]:
+    """The first of the names, each `publisher/model` or `publisher/model@revision`, to be had."""
     from huggingface_hub import hf_hub_download
 
-    repositories = [name]
-    if name.startswith("sentence-transformers/"):
-        # The same weights, as converted to ONNX for Hugging Face's Transformers.js.
-        repositories.append(name.replace("sentence-transformers/", "Xenova/"))
-    failures = []
-    for offline in (True, False):
-        for repository in repositories:
-            try:
-                weights, tokens = (
-                    hf_hub_download(repository, file, local_files_only=offline)
-                    for file in (_WEIGHTS[0], "tokenizer.json")
-                )
-            except (OSError, ValueError) as error:
-                failures.append(error)
-            else:
-                return weights, tokens
+    for offline, name in product((True, False), names):
+        repository, _, revision = name.partition("@")
+        fetch = partial(hf_hub_download, repository, local_files_only=offline)
+        try:
+            weights = fetch(_WEIGHTS[0], revision=revision or None)
+            commit = Path(weights).parents[1].name
+            tokens = fetch("tokenizer.json", revision=commit)
+        except (OSError, ValueError) as error:
+            cause = error
+            continue
+        if name != names[0]:
+            message = f"{name} stands in for {names[0]}, as in the release that saved this model"
+            warnings.warn(message, PgmPagesWarning, stacklevel=2)
+        return f"{repository}@{commit}", weights, tokens
     raise SettingError(
-        f"{name} is neither a folder nor a model with {_WEIGHTS[0]} that could be fetched from "
-        f"the Hugging Face hub ({failures[len(repositories)]})"
+        f"{names[0]} is not a folder, and its {_WEIGHTS[0]} could not be fetched from the Hugging "
+        f"Face hub: name a model in ONNX, such as Xenova/all-MiniLM-L6-v2 ({cause})"
     )

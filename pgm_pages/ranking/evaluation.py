@@ -1,22 +1,24 @@
 """How well a ranker orders the true categories of some records."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from pgm_pages._base.arrays import Floats
+from pgm_pages._base.arrays import Floats, softmax
 from pgm_pages.documents.labels import names_index
 from pgm_pages.errors import InputError, listing
 from pgm_pages.ranking.inputs import Records, Texts
-from pgm_pages.ranking.temperature import probabilities
-
-if TYPE_CHECKING:
-    from pgm_pages.ranking.ranker import CategoryRanker
+from pgm_pages.ranking.model import RankingModel
 
 TOP = (1, 3, 5, 10)
 _BINS = 10
+
+
+class Ranker(Protocol):
+    @property
+    def model_(self) -> RankingModel: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class RankingReport:
         return f"RankingReport({self.texts} texts: {figures})"
 
 
-def evaluate_ranking(ranker: "CategoryRanker", records: Texts, y: Any = None) -> RankingReport:
+def evaluate_ranking(ranker: Ranker, records: Texts, y: Any = None) -> RankingReport:
     """Rank the texts of the records' main source, the one whose texts are longest.
 
     Rows with the same text are one text with several true categories. Its rank is the best of
@@ -46,9 +48,8 @@ def evaluate_ranking(ranker: "CategoryRanker", records: Texts, y: Any = None) ->
     """
     model, table = ranker.model_, Records.of(records, y)
     main = table.source == table.main_source
-    # A file gives the category 7 as "7".
-    position = {name: i for i, c in enumerate(model.categories) for name in (str(c), c)}
-    true = np.array([position.get(category, -1) for category in table.categories])[table.category]
+    found = map(model.matcher.find, table.categories)
+    true = np.array([-1 if position is None else position for position in found])[table.category]
     rows = np.flatnonzero(main & (true >= 0))
     if not rows.size:
         raise InputError(
@@ -65,7 +66,7 @@ def evaluate_ranking(ranker: "CategoryRanker", records: Texts, y: Any = None) ->
         rivals = scores[text[here] - done]
         own = np.take_along_axis(rivals, true_category[here, None], axis=1)
         ranks.append((rivals > own).sum(axis=1) + ((rivals == own).sum(axis=1) + 1) / 2)
-        confidence.append(probabilities(scores).max(axis=1))
+        confidence.append(softmax(scores).max(axis=1))
         known.append(batch.known_words)
         done += len(scores)
     truths = pd.DataFrame({"text": text, "category": true_category, "rank": np.concatenate(ranks)})

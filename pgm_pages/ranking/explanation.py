@@ -15,8 +15,8 @@ from pgm_pages.ranking.terms import KINDS
 if TYPE_CHECKING:
     from pgm_pages.grammar.graph import Graph
 
-MEANING = "(meaning of the whole text)"
-_PAIR = KINDS.index("pair")
+EMBEDDING = "(embedding of the whole text)"
+_BIGRAM = KINDS.index("bigram")
 _WORDS_SHOWN = 10
 _BLOCK = 1024
 
@@ -27,56 +27,56 @@ class Explanation:
     def __init__(self, model: RankingModel, texts: pa.LargeStringArray, category: int) -> None:
         self._model, self._text, self._category = model, texts[0].as_py(), category
         self._scores = model.scores(texts)
-        self._reading = model.lexicon.read(tokenize(texts))
-        self.terms, self._positions = self._reading.sequence()
-        self._is_pair = model.lexicon.kind(self.terms) == _PAIR
+        self._encoded = model.lexicon.encode(tokenize(texts))
+        self.terms, self._positions = self._encoded.sequence()
+        self._is_bigram = model.lexicon.kind(self.terms) == _BIGRAM
         self.emissions = model.networks.emissions(self.terms, category)
         """Terms x states."""
 
     @property
-    def meaning(self) -> float | None:
+    def embedding(self) -> float | None:
         """The log-likelihood of the embedding, if the model has one."""
-        meaning = self._scores.meaning
-        return None if meaning is None else float(meaning[0, self._category])
+        embedding = self._scores.embedding
+        return None if embedding is None else float(embedding[0, self._category])
 
     def by_word(self) -> pd.DataFrame:
-        """A row for each distinct word and pair, the most favourable first."""
-        ids, _, words = self._reading.tokens
-        stems = self._reading.word_terms[ids[self._positions], 0]
+        """A row for each distinct word and bigram, the most favourable first."""
+        ids, _, words = self._encoded.tokens
+        stems = self._encoded.word_terms[ids[self._positions], 0]
         _, first, group = np.unique(
-            np.where(self._is_pair, self.terms, stems), return_index=True, return_inverse=True
+            np.where(self._is_bigram, self.terms, stems), return_index=True, return_inverse=True
         )
-        occurs = self._is_pair | (self.terms == stems)
+        occurs = self._is_bigram | (self.terms == stems)
         log_probability, contribution, posterior = self._by_term()
         names = [
-            " ".join(words[word] for word in ids[at - pair : at + 1])
-            for at, pair in zip(self._positions[first], self._is_pair[first], strict=True)
+            " ".join(words[word] for word in ids[at - bigram : at + 1])
+            for at, bigram in zip(self._positions[first], self._is_bigram[first], strict=True)
         ]
         table = pd.DataFrame(
             {
                 "word": pd.Series(names, dtype="str"),
-                "kind": np.where(self._is_pair[first], "pair", "word"),
+                "kind": np.where(self._is_bigram[first], "bigram", "word"),
                 "count": np.bincount(group[occurs]),
                 "contribution": _sums(group, contribution, len(first)),
                 "log_probability": _sums(group, log_probability, len(first)),
             }
         ).join(self._sources(group, posterior, len(first)))
-        if (meaning := self._scores.meaning) is not None and len(table):
-            share = (self.meaning - meaning.mean()) / self._scores.temperature.item()
-            row: list[Any] = [MEANING, "embedding", 1, share, self.meaning]
+        if (embedding := self._scores.embedding) is not None and len(table):
+            share = (self.embedding - embedding.mean()) / self._scores.temperature.item()
+            row: list[Any] = [EMBEDDING, "embedding", 1, share, self.embedding]
             table.loc[len(table)] = row + [np.nan] * len(self._model.networks.states)
         return table.sort_values("contribution", ascending=False, kind="stable", ignore_index=True)
 
     def by_occurrence(self) -> pd.DataFrame:
-        """A row for each known word where it stands. A pair is shared between its two words."""
+        """A row for each known word where it stands. A bigram is shared between its two words."""
         _, contribution, posterior = self._by_term()
         places, group = np.unique(self._positions, return_inverse=True)
-        half = np.where(self._is_pair, contribution / 2, 0)
+        half = np.where(self._is_bigram, contribution / 2, 0)
         shares = _sums(group, contribution - half, len(places))
-        shares += _sums(group[self._is_pair] - 1, half[self._is_pair], len(places))
+        shares += _sums(group[self._is_bigram] - 1, half[self._is_bigram], len(places))
         found = spans(self._text)
         table = pd.DataFrame([found[at] for at in places], columns=["start", "end", "word"])
-        alone = ~self._is_pair
+        alone = ~self._is_bigram
         sources = self._sources(group[alone], posterior[alone], len(places))
         return table.assign(contribution=shares).join(sources)
 

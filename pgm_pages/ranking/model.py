@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from pgm_pages._base.arrays import Floats, Ints
-from pgm_pages._base.storage import require, storable
-from pgm_pages.documents.labels import Category, names_index
-from pgm_pages.errors import InputError, listing
+from pgm_pages._base.storage import migration, require, storable
+from pgm_pages.documents.labels import Category, LabelMatcher, names_index
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.ranking.meaning import Meaning
+from pgm_pages.ranking.embeddings import EmbeddingScore
 from pgm_pages.ranking.networks import Networks
 from pgm_pages.ranking.temperature import Temperature, centred, spread
 from pgm_pages.ranking.terms import Lexicon
@@ -26,7 +25,7 @@ _BATCH_CELLS = 1 << 19
 class Scores(NamedTuple):
     log_likelihood: Floats
     """Texts x categories: the log probability of all the evidence in each network."""
-    meaning: Floats | None
+    embedding: Floats | None
     """The part of that which the embedding brings."""
     temperature: Floats
     """A column."""
@@ -38,7 +37,7 @@ class Scores(NamedTuple):
         return centred(self.log_likelihood) / self.temperature
 
 
-@storable("ranking model")
+@storable("category model")
 @dataclass(frozen=True, eq=False)
 class RankingModel:
     categories: list[Category]
@@ -47,7 +46,7 @@ class RankingModel:
     lexicon: Lexicon
     networks: Networks
     temperature: Temperature
-    meaning: Meaning | None
+    embedding: EmbeddingScore | None
 
     def __post_init__(self) -> None:
         size = len(set(self.categories))
@@ -55,19 +54,16 @@ class RankingModel:
         require(size == len(self.networks.start), "networks")
         require(len(self.lexicon) == len(self.networks.base), "terms")
         require(isinstance(self.temperature, Temperature), "temperature")
-        require(self.meaning is None or len(self.meaning.sizes) == size, "embeddings")
+        require(self.embedding is None or len(self.embedding.sizes) == size, "embeddings")
 
     @cached_property
     def index(self) -> pd.Index:
         """The categories, for a table. Making it takes longer than ranking a text does."""
         return names_index(self.categories)
 
-    def position(self, category: Category) -> int:
-        if category not in self.categories:
-            raise InputError(
-                f"the model has no category {category!r}; it has {listing(self.categories)}"
-            )
-        return self.categories.index(category)
+    @cached_property
+    def matcher(self) -> LabelMatcher:
+        return LabelMatcher(self.categories)
 
     def batches(self, texts: pa.LargeStringArray) -> Iterator[Scores]:
         """The scores of the texts, a few thousand at a time; at least one batch."""
@@ -76,15 +72,20 @@ class RankingModel:
             yield self.scores(texts[first : first + size])
 
     def scores(self, texts: pa.LargeStringArray) -> Scores:
-        reading = self.lexicon.read(tokenize(texts))
-        scores = self.networks.log_likelihood(reading)
+        encoded = self.lexicon.encode(tokenize(texts))
+        scores = self.networks.log_likelihood(encoded)
         spreads = spread(centred(scores))
-        temperature = self.temperature.of(spreads, reading.known_words)
-        if self.meaning is None:
-            return Scores(scores, None, temperature, reading.known_words)
-        meaning = np.zeros_like(scores)
-        if (rows := np.flatnonzero(reading.known_words)).size:
+        temperature = self.temperature.of(spreads, encoded.known_words)
+        if self.embedding is None:
+            return Scores(scores, None, temperature, encoded.known_words)
+        embedding = np.zeros_like(scores)
+        if (rows := np.flatnonzero(encoded.known_words)).size:
             # Scaled by the spread, the embedding keeps its say beside any number of words.
-            near = spreads[rows] * self.meaning.evidence(texts.take(rows).to_pylist())
-            meaning[rows] = near - near.max(axis=1, keepdims=True)
-        return Scores(scores + meaning, meaning, temperature, reading.known_words)
+            near = spreads[rows] * self.embedding.evidence(texts.take(rows).to_pylist())
+            embedding[rows] = near - near.max(axis=1, keepdims=True)
+        return Scores(scores + embedding, embedding, temperature, encoded.known_words)
+
+
+@migration("ranking model")
+def _format_1(meaning: EmbeddingScore | None, **rest: Any) -> RankingModel:
+    return RankingModel(embedding=meaning, **rest)

@@ -10,21 +10,22 @@ the forward algorithm collapses exactly to
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from pgm_pages._base.arrays import Floats, Ints
-from pgm_pages._base.storage import require, storable
+from pgm_pages._base.storage import migration, require, storable
 from pgm_pages.features.counts import Matrix
-from pgm_pages.ranking.products import compact, product, reading_product
-from pgm_pages.ranking.terms import Reading
+from pgm_pages.ranking.products import compact, encoded_product, product
+from pgm_pages.ranking.terms import EncodedTexts
 
 
-@storable("category networks")
+@storable("category mixtures")
 @dataclass(frozen=True, eq=False)
 class Networks:
-    """P(w | s, c) = base[w] (floor[c, s] + lift[w, c, s]) / total[c, s], where lift is sparse."""
+    """P(w | s, c) = base[w] (floor[c, s] + multiplier[w, c, s]) / total[c, s]."""
 
     states: list[Hashable]
     start: Floats
@@ -33,20 +34,20 @@ class Networks:
     floor: Floats
     total: Floats
     base: Floats
-    lift_counts: Ints
-    """How many lifts each term has."""
-    lift_cells: Ints
-    """For each lift: its category times the number of states, plus its state."""
-    lift_values: Floats
+    multiplier_counts: Ints
+    """How many multipliers each term has."""
+    multiplier_cells: Ints
+    """For each multiplier: its category times the number of states, plus its state."""
+    multiplier_values: Floats
 
     def __post_init__(self) -> None:
         tables = self.start, self.transitions, self.floor, self.total
         require({t.shape for t in tables} == {(len(self.start), len(self.states))}, "networks")
-        require(self.lift_counts.shape == self.base.shape == (len(self.base),), "terms")
-        require((self.lift_counts >= 0).all(), "lifts")
-        require(self.lift_counts.sum() == len(self.lift_cells), "lifts")
-        self.lifts.check_format()
-        for values in (*tables, self.base, self.lift_values):
+        require(self.multiplier_counts.shape == self.base.shape == (len(self.base),), "terms")
+        require((self.multiplier_counts >= 0).all(), "multipliers")
+        require(self.multiplier_counts.sum() == len(self.multiplier_cells), "multipliers")
+        self.multipliers.check_format()
+        for values in (*tables, self.base, self.multiplier_values):
             require((np.isfinite(values) & (values >= 0)).all(), "probabilities")
         require(self.total.all() and self.base.all(), "emissions")
         for weights in (self.start, self.transitions):
@@ -54,20 +55,22 @@ class Networks:
             require((weights * self.floor).any(axis=1).all(), "smoothing")
 
     @cached_property
-    def lifts(self) -> Matrix:
+    def multipliers(self) -> Matrix:
         """Terms x (categories, states)."""
-        pointers = np.append(0, np.cumsum(self.lift_counts))
+        pointers = np.append(0, np.cumsum(self.multiplier_counts))
         shape = len(self.base), self.total.size
-        return sparse.csr_array((self.lift_values, self.lift_cells, pointers), shape=shape)
+        return sparse.csr_array(
+            (self.multiplier_values, self.multiplier_cells, pointers), shape=shape
+        )
 
-    def log_likelihood(self, reading: Reading) -> Floats:
+    def log_likelihood(self, encoded: EncodedTexts) -> Floats:
         """Texts x categories: the forward algorithm's log P(text | category)."""
-        sums = reading_product(reading, self._gains)
+        sums = encoded_product(encoded, self._gains)
         result = _assembled(sums, self._level(self.transitions))
         if not np.array_equal(self.start, self.transitions):
-            first = reading.first_terms()
-            result[reading.known_words > 0] += self.log_mixture(first, first=True)
-            result[reading.known_words > 0] -= self.log_mixture(first)
+            first = encoded.first_terms()
+            result[encoded.known_words > 0] += self.log_mixture(first, first=True)
+            result[encoded.known_words > 0] -= self.log_mixture(first)
         return result
 
     def log_mixture(self, terms: Ints, *, first: bool = False) -> Floats:
@@ -85,7 +88,7 @@ class Networks:
     def emissions(self, terms: Ints, category: int) -> Floats:
         """Terms x states: P(term | state) in one category's network."""
         cells = slice(category * len(self.states), (category + 1) * len(self.states))
-        lifted = self.floor[category] + self.lifts[terms][:, cells].toarray()
+        lifted = self.floor[category] + self.multipliers[terms][:, cells].toarray()
         return np.asarray(self.base[terms, None] * lifted / self.total[category])
 
     def _level(self, weights: Floats) -> Floats:
@@ -104,15 +107,26 @@ class Networks:
         """Terms x categories: the log of P(w | c) over its level. Then log base[w], and a 1."""
         shares = weights / self.total / self._level(weights)[:, None]
         cells = np.arange(shares.size)
-        gains = self.lifts @ sparse.csr_array((shares.ravel(), (cells, cells // len(self.states))))
+        gains = self.multipliers @ sparse.csr_array(
+            (shares.ravel(), (cells, cells // len(self.states)))
+        )
         common = sparse.csr_array(np.column_stack([np.log(self.base), np.ones(len(self.base))]))
         return compact(sparse.hstack([gains.log1p(), common], format="csr"))
 
 
-def stored_lifts(lifts: Matrix) -> tuple[Ints, Ints, Floats]:
+@migration("category networks")
+def _format_1(**fields: Any) -> Networks:
+    return Networks(**{name.replace("lift", "multiplier"): part for name, part in fields.items()})
+
+
+def stored_multipliers(multipliers: Matrix) -> tuple[Ints, Ints, Floats]:
     """A terms x (categories, states) matrix as the last three fields of `Networks`."""
-    lifts.sort_indices()
-    return np.diff(lifts.indptr).astype(np.int32), lifts.indices.astype(np.int32), lifts.data
+    multipliers.sort_indices()
+    return (
+        np.diff(multipliers.indptr).astype(np.int32),
+        multipliers.indices.astype(np.int32),
+        multipliers.data,
+    )
 
 
 def _assembled(sums: Floats, level: Floats) -> Floats:

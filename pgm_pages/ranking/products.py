@@ -4,10 +4,11 @@ SciPy would build the nearly full product as a sparse matrix, at several times t
 """
 
 import numpy as np
+from scipy import sparse
 
 from pgm_pages._base.arrays import Floats, Ints, kernel
 from pgm_pages.features.counts import Matrix
-from pgm_pages.ranking.terms import Reading
+from pgm_pages.ranking.terms import EncodedTexts
 
 Rows = tuple[Ints, Ints, Floats]
 
@@ -24,14 +25,15 @@ def product_gradient(counts: Matrix, weights: Matrix, slopes: Floats) -> Floats:
     return _gradient(_rows(counts), _rows(weights), np.ascontiguousarray(slopes))
 
 
-def reading_product(reading: Reading, weights: Matrix) -> Floats:
-    """`reading.counts() @ weights`, without making the counts."""
-    result = product(reading.pairs, weights)
-    ids, offsets, words = reading.tokens
-    known = np.flatnonzero(reading.word_terms[:, 0] >= 0)
-    order = known[np.argsort(reading.word_terms[known, 0])]
-    occurrences = _occurrences(ids, offsets, len(words))
-    _add_words(order, reading.word_terms, *occurrences, _rows(weights), result)
+def encoded_product(encoded: EncodedTexts, weights: Matrix) -> Floats:
+    """`encoded.counts() @ weights`, without making the counts."""
+    result = product(encoded.bigrams, weights)
+    ids, offsets, words = encoded.tokens
+    known = np.flatnonzero(encoded.word_terms[:, 0] >= 0)
+    order = known[np.argsort(encoded.word_terms[known, 0])]
+    by_text = np.ones(len(ids), bool), ids, offsets.astype(np.int32)
+    texts = sparse.csr_array(by_text, shape=(len(result), len(words))).tocsc()
+    _add_words(order, encoded.word_terms, texts.indices, texts.indptr, _rows(weights), result)
     return result
 
 
@@ -74,21 +76,6 @@ def _gradient(counts: Rows, weights: Rows, slopes: Floats) -> Floats:
 
 
 @kernel
-def _occurrences(ids: Ints, offsets: Ints, words: int) -> tuple[Ints, Ints]:
-    """A counting sort: word w occurs in `texts[bounds[w]:bounds[w + 1]]`."""
-    bounds = np.zeros(words + 2, np.int64)
-    for word in ids:
-        bounds[np.uint32(word + 2)] += 1
-    bounds = np.cumsum(bounds)
-    texts = np.empty(len(ids), np.uint32)
-    for text in range(len(offsets) - 1):
-        for word in ids[offsets[text] : offsets[text + 1]]:
-            texts[np.uint64(bounds[np.uint32(word + 1)])] = text
-            bounds[np.uint32(word + 1)] += 1
-    return texts, bounds
-
-
-@kernel
 def _add_words(
     order: Ints, word_terms: Ints, texts: Ints, bounds: Ints, weights: Rows, result: Floats
 ) -> None:
@@ -97,7 +84,7 @@ def _add_words(
     In the order of their stems, most words can reuse the sums of the word before.
     """
     pointers, columns, values = weights
-    # Nothing; the root; that and the stem; those and the spelling.
+    # Nothing; the prefix; that and the stem; those and the spelling.
     sums = np.zeros((4, result.shape[1]))
     summed = np.full(3, -2)
     for word in order:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,17 +11,17 @@ from scipy.special import logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from pgm_pages._base import storage
-from pgm_pages._base.arrays import Floats, Ints
+from pgm_pages._base.arrays import Floats, Ints, softmax
 from pgm_pages._base.atomic import PathLike
-from pgm_pages.documents.labels import Category, is_missing, names_index
+from pgm_pages.documents.labels import Category, LabelMatcher, is_missing, names_index
 from pgm_pages.errors import InputError, NotFittedError, PgmPagesWarning, SettingError
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.ranking.classic import classic_networks
 from pgm_pages.ranking.evaluation import evaluate_ranking
 from pgm_pages.ranking.explanation import Explanation, category_graph
 from pgm_pages.ranking.inputs import Records, Texts, as_texts
-from pgm_pages.ranking.model import RankingModel
-from pgm_pages.ranking.temperature import Temperature, probabilities
+from pgm_pages.ranking.model import RankingModel, Scores
+from pgm_pages.ranking.temperature import Temperature
 from pgm_pages.ranking.terms import Lexicon
 
 if TYPE_CHECKING:
@@ -34,18 +34,30 @@ MAX_CATEGORIES = 20_000
 class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A hidden Markov model for each category, with a state for each kind of training text.
 
-    Args:
-        conditional: Add a general-language state, spellings, roots and word pairs, and learn their
-            weights and a temperature on held-out records. False gives the paper's estimates.
-        embeddings: A sentence-embedding model in ONNX, as a folder or a name on the Hugging Face
-            hub, for further evidence.
-        language: For stop words and stemming; None takes words as written.
-        transitions: In the paper's model, False gives a category's sources equal weights.
-        shared_vocabulary: In the paper's model, False reads its equation (4) literally, with a
-            vocabulary for each source of each category.
-
     Where a method takes `texts`, that is one string, a list, a Series or a table with a `text`
     column. A text with no known word gets the uniform prior.
+
+    Parameters
+    ----------
+    conditional : bool
+        Learn the emissions and a temperature on held-out records. False is the paper's model.
+    embeddings : str or path, optional
+        A sentence-embedding model in ONNX: a folder, or `publisher/model[@revision]` on the hub.
+    language : str or None
+        For stop words and stemming; None takes words as written.
+    transitions, shared_vocabulary : bool
+        In the paper's model, False gives sources equal weights, or each its own vocabulary.
+
+    Attributes
+    ----------
+    classes_, states_ : Index
+        The categories; the sources, and in the default model the general language.
+    captions_ : Series
+        What each category stands for; empty where `fit` was not told.
+    start_, transitions_ : DataFrame
+        Categories x states: the probability of beginning in each state, and of moving to it.
+    model_ : RankingModel
+        All the fitted parameters.
 
     >>> ranker = CategoryRanker().fit(
     ...     ["Stars and planets", "Orbits of comets", "Prime numbers", "Groups and rings"],
@@ -95,35 +107,39 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         lexicon = Lexicon.learn(tokens, self.language, stems_only=not self.conditional)
         if not len(lexicon):
             raise InputError("the records have no words but stop words and numbers")
-        reading = lexicon.read(tokens)
+        encoded = lexicon.encode(tokens)
         if self.conditional:
             from pgm_pages.ranking.training import learn
 
             embeddings = None if self.embeddings is None else os.fspath(self.embeddings)
-            networks, temperature, meaning = learn(table, lexicon, reading, embeddings)
+            networks, temperature, embedding = learn(table, lexicon, encoded, embeddings)
         else:
             options = {"transitions": self.transitions, "shared_vocabulary": self.shared_vocabulary}
-            networks = classic_networks(table, reading.counts(), **options)
-            temperature, meaning = Temperature(), None
-        given = {} if captions is None else dict(captions)
-        names = ["" if is_missing(given.get(c)) else str(given[c]) for c in table.categories]
-        self._model = RankingModel(table.categories, names, lexicon, networks, temperature, meaning)
+            networks = classic_networks(table, encoded.counts(), **options)
+            temperature, embedding = Temperature(), None
+        find = LabelMatcher(table.categories).find
+        given = {
+            find(c): str(t)
+            for c, t in ({} if captions is None else captions).items()
+            if not is_missing(t)
+        }
+        names = [given.get(position, "") for position in range(len(table.categories))]
+        self._model = RankingModel(
+            table.categories, names, lexicon, networks, temperature, embedding
+        )
         return self
 
     def log_likelihood(self, texts: Texts) -> pd.DataFrame:
         """The log probability of each text's evidence in each category's network."""
-        array, index = as_texts(texts)
-        return self._table([batch.log_likelihood for batch in self.model_.batches(array)], index)
+        return self._table(texts, lambda batch: batch.log_likelihood)
 
     def decision_function(self, texts: Texts) -> pd.DataFrame:
         """The scores: `log_likelihood` less its mean for the text, over the text's temperature."""
-        array, index = as_texts(texts)
-        return self._table([batch.tempered for batch in self.model_.batches(array)], index)
+        return self._table(texts, lambda batch: batch.tempered)
 
     def predict_proba(self, texts: Texts) -> pd.DataFrame:
         """The probability of each category: the softmax of the scores."""
-        array, index = as_texts(texts)
-        return self._table([probabilities(b.tempered) for b in self.model_.batches(array)], index)
+        return self._table(texts, lambda batch: softmax(batch.tempered))
 
     def predict(self, texts: Texts) -> pd.Series:
         """The best category, which is missing for a text with no known word."""
@@ -143,7 +159,7 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for batch in self.model_.batches(array):
             scores = batch.tempered
             order.append(_best_columns(scores, top))
-            chances.append(np.take_along_axis(probabilities(scores), order[-1], axis=1))
+            chances.append(np.take_along_axis(softmax(scores), order[-1], axis=1))
             known.append(batch.known_words)
         return pd.DataFrame(
             {
@@ -164,7 +180,7 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `log_odds`, which still tells texts apart when their probabilities round to 0 or 1.
         """
         array, index = as_texts(texts)
-        column = self.model_.position(category)
+        column = self.model_.matcher.position(category)
         odds, known = [], []
         for batch in self.model_.batches(array):
             scores = batch.tempered
@@ -186,7 +202,7 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def explain(self, text: str, category: Category) -> pd.DataFrame:
-        """A row for each known word and pair, and for an embedding; the most favourable first.
+        """A row for each known word and bigram, and for an embedding; the most favourable first.
 
         `contribution` sums to the text's `decision_function` and `log_probability` to its
         `log_likelihood`. Each of `states_` has a column: the posterior that it produced the word.
@@ -203,27 +219,27 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Each state has its likeliest `words`. Each edge has a `probability`, except those to END,
         which add no factor.
         """
-        return category_graph(self.model_, self.model_.position(category))
+        return category_graph(self.model_, self.model_.matcher.position(category))
 
     def unroll(self, text: str, category: Category) -> "Unrolled":
         """The category's pgmpy network over a text, and the evidence whose probability it gives."""
         from pgm_pages.network.categories import unroll_category
 
         model, explanation = self.model_, self._explanation(text, category)
-        row = model.position(category)
+        row = model.matcher.position(category)
         return unroll_category(
             model.networks.states,
             model.networks.start[row],
             model.networks.transitions[row],
             [model.lexicon.name(term) for term in explanation.terms],
             explanation.emissions,
-            explanation.meaning,
+            explanation.embedding,
         )
 
     def save(self, path: PathLike) -> None:
         """Write the model, for `pgm_pages.load`."""
-        meaning = self.model_.meaning
-        settings = self.get_params() | {"embeddings": meaning and meaning.model}
+        embedding = self.model_.embedding
+        settings = self.get_params() | {"embeddings": embedding and embedding.names[0]}
         storage.save(path, "category ranker", {"settings": settings, "model": self.model_})
 
     @classmethod
@@ -235,7 +251,6 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def model_(self) -> RankingModel:
-        """The fitted parameters."""
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("this CategoryRanker is not fitted: call `fit`, or `load` a model")
         return self._model
@@ -246,23 +261,24 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def captions_(self) -> pd.Series:
-        """What each category stands for; empty where `fit` was not told."""
         return pd.Series(self.model_.captions, self.classes_, name="caption")
 
     @property
     def states_(self) -> pd.Index:
-        """The sources, and in the default model the general language."""
         return names_index(self.model_.networks.states)
 
     @property
     def start_(self) -> pd.DataFrame:
-        """Categories x states: the probability of beginning in each state."""
         return pd.DataFrame(self.model_.networks.start, self.classes_, self.states_)
 
     @property
     def transitions_(self) -> pd.DataFrame:
-        """Categories x states: the probability of moving to each state, from any."""
         return pd.DataFrame(self.model_.networks.transitions, self.classes_, self.states_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -278,13 +294,15 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(self.embeddings, str | os.PathLike | None):
             raise SettingError(f"`embeddings` must be a name or a folder, not {self.embeddings!r}")
 
-    def _table(self, batches: list[Floats], index: pd.Index) -> pd.DataFrame:
-        return pd.DataFrame(np.vstack(batches), index, self.classes_, copy=False)
+    def _table(self, texts: Texts, values: Callable[[Scores], Floats]) -> pd.DataFrame:
+        array, index = as_texts(texts)
+        rows = np.vstack([values(batch) for batch in self.model_.batches(array)])
+        return pd.DataFrame(rows, index, self.classes_, copy=False)
 
     def _explanation(self, text: str, category: Category) -> Explanation:
         if not isinstance(text, str):
             raise InputError(f"this takes one text, as a string, not {type(text).__name__}")
-        return Explanation(self.model_, as_texts(text)[0], self.model_.position(category))
+        return Explanation(self.model_, as_texts(text)[0], self.model_.matcher.position(category))
 
 
 def _at_most(top: int | None, size: int) -> int:

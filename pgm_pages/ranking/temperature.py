@@ -1,4 +1,4 @@
-"""From log-likelihoods to honest probabilities, through one temperature for each text.
+"""From log-likelihoods to calibrated probabilities, through one temperature for each text.
 
 Words on one subject come together, and a network counts each as fresh evidence. The further a
 text's scores spread, the more of the spread is such repetition, and the higher its temperature.
@@ -38,11 +38,3 @@ def spread(scores: Floats) -> Floats:
     """A column: how far each row of centred scores rises above 0, as a 4-norm of at least 1."""
     squares = np.square(np.maximum(scores, 0))
     return np.asarray((1 + np.vecdot(squares, squares) / scores.shape[1]) ** 0.25)[:, None]
-
-
-def probabilities(scores: Floats) -> Floats:
-    """The softmax of each row."""
-    weights = scores - scores.max(axis=1, keepdims=True)
-    np.exp(weights, out=weights)
-    weights /= weights.sum(axis=1, keepdims=True)
-    return np.asarray(weights)

@@ -1,48 +1,47 @@
 """The symbols that a category's network emits.
 
 The paper's network emits each known word's stem. The default's emits up to four terms a word:
-the stem, the word as spelled, its root (the stem's first letters), and the pair that it makes with
-the word before. Roots share evidence between related words; spellings and pairs tell senses apart.
+the stem, the word as spelled, its prefix (the stem's first letters), and its bigram with the word
+before. Prefixes share evidence between related words; spellings and bigrams tell senses apart.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from pgm_pages._base.arrays import Ints, kernel, offsets_of
-from pgm_pages._base.storage import require, storable
+from pgm_pages._base.storage import migration, require, storable
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.tokens import Tokens
 from pgm_pages.features.vocabulary import Vocabulary
-from pgm_pages.ranking.lookup import Lookup, word_keys
 
-KINDS = ("stem", "spelling", "root", "pair")
-ROOT_LETTERS = 4
+KINDS = ("stem", "spelling", "prefix", "bigram")
+PREFIX_LETTERS = 4
 
 
-class Reading(NamedTuple):
+class EncodedTexts(NamedTuple):
     """Texts as terms. Every term is a column below `width`, and -1 is none."""
 
     tokens: Tokens
     word_terms: Ints
-    """For each of `tokens.words`: its stem, spelling and root."""
-    pairs: Matrix
-    """Texts x terms: a 1 for each pair, in reading order."""
-    pair_ends: Ints
+    """For each of `tokens.words`: its stem, spelling and prefix."""
+    bigrams: Matrix
+    """Texts x terms: a 1 for each bigram, in reading order."""
+    bigram_ends: Ints
     """For each of those, the position of its second word in `tokens.ids`."""
     known_words: Ints
 
     @property
     def width(self) -> int:
-        return self.pairs.shape[1]
+        return self.bigrams.shape[1]
 
     def counts(self) -> Matrix:
         """Texts x terms."""
-        counts = self.pairs.copy()
+        counts = self.bigrams.copy()
         counts.sum_duplicates()
         for columns in self.word_terms.T:
             counts = counts + Bags(self.tokens).count(columns, self.width)
@@ -52,7 +51,7 @@ class Reading(NamedTuple):
         """The terms in the order of emission, and the position of each one's word."""
         terms = np.full((len(self.tokens.ids), len(KINDS)), -1)
         terms[:, :-1] = self.word_terms[self.tokens.ids]
-        terms[self.pair_ends, -1] = self.pairs.indices
+        terms[self.bigram_ends, -1] = self.bigrams.indices
         return terms[terms >= 0], np.nonzero(terms >= 0)[0]
 
     def first_terms(self) -> Ints:
@@ -61,14 +60,14 @@ class Reading(NamedTuple):
         return np.take(stems[stems >= 0], offsets_of(self.known_words)[:-1][self.known_words > 0])
 
 
-@storable("ranking terms")
+@storable("lexicon")
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    """The terms in the order of their columns: stems, spellings, roots, pairs.
+    """The terms in the order of their columns: stems, spellings, prefixes, bigrams.
 
     >>> from pgm_pages.features.tokens import tokenize
     >>> lexicon = Lexicon.learn(tokenize(["Number theory"]), "english", stems_only=False)
-    >>> terms, _ = lexicon.read(tokenize(["a number theorist's numbers"])).sequence()
+    >>> terms, _ = lexicon.encode(tokenize(["a number theorist's numbers"])).sequence()
     >>> [lexicon.name(term) for term in terms]
     ['number', '"number"', 'numb-', 'number', 'numb-']
     """
@@ -76,19 +75,21 @@ class Lexicon:
     stems: Vocabulary
     spellings: list[str]
     spelling_stem: Ints
-    roots: list[str]
-    stem_root: Ints
-    """Each stem's position in `roots`, or -1."""
-    pairs: Ints
+    prefixes: list[str]
+    stem_prefix: Ints
+    """Each stem's position in `prefixes`, or -1."""
+    bigrams: Ints
     """Ascending: the first stem times the number of stems, plus the second."""
 
     def __post_init__(self) -> None:
         stems = len(self.stems)
         require(self.spelling_stem.shape == (len(self.spellings),), "spellings")
-        require(self.stem_root.shape == (stems,) and self.pairs.ndim == 1, "roots or pairs")
+        require(
+            self.stem_prefix.shape == (stems,) and self.bigrams.ndim == 1, "prefixes or bigrams"
+        )
         require(_within(self.spelling_stem, 0, stems), "spellings")
-        require(_within(self.stem_root, -1, len(self.roots)), "roots")
-        require(_within(self.pairs, 0, stems**2) and (np.diff(self.pairs) > 0).all(), "pairs")
+        require(_within(self.stem_prefix, -1, len(self.prefixes)), "prefixes")
+        require(_within(self.bigrams, 0, stems**2) and (np.diff(self.bigrams) > 0).all(), "bigrams")
 
     @classmethod
     def learn(cls, tokens: Tokens, language: str | None, *, stems_only: bool) -> "Lexicon":
@@ -98,15 +99,15 @@ class Lexicon:
             return cls(stems, [], none, [], np.full(len(stems), -1), none)
         word_stem = stems.columns(tokens.words)
         spelled = {w: s for w, s in zip(tokens.words, word_stem.tolist(), strict=True) if s >= 0}
-        root, roots = pd.factorize(pd.Index(stems.terms, dtype="str").str[:ROOT_LETTERS])
-        pairs, _, _ = _adjacent(tokens.ids, tokens.offsets, word_stem, len(stems))
+        prefix, prefixes = pd.factorize(pd.Index(stems.terms, dtype="str").str[:PREFIX_LETTERS])
+        bigrams, _, _ = _adjacent(tokens.ids, tokens.offsets, word_stem, len(stems))
         return cls(
             stems,
             list(spelled),
             np.array(list(spelled.values()), np.int32),
-            roots.tolist(),
-            root.astype(np.int32),
-            np.unique(pairs),
+            prefixes.tolist(),
+            prefix.astype(np.int32),
+            np.unique(bigrams),
         )
 
     def __len__(self) -> int:
@@ -129,15 +130,17 @@ class Lexicon:
                 return str(self.stems.readable[index])
             case "spelling":
                 return f'"{self.spellings[index]}"'
-            case "root":
-                return f"{self.roots[index]}-"
-        return " ".join(self.stems.readable[s] for s in divmod(self.pairs[index], len(self.stems)))
+            case "prefix":
+                return f"{self.prefixes[index]}-"
+        return " ".join(
+            self.stems.readable[s] for s in divmod(self.bigrams[index], len(self.stems))
+        )
 
-    def read(self, tokens: Tokens) -> Reading:
+    def encode(self, tokens: Tokens) -> EncodedTexts:
         """A word is known if its stem is. The others are dropped."""
         words = tokens.words
-        first_pair, width = self._first_column[-2:].tolist()
-        spelling = self._spelling.find(word_keys(words))
+        first_bigram, width = self._first_column[-2:].tolist()
+        spelling = self._spelling.get_indexer(pd.Index(words, dtype=object))
         # Stemming costs more than all the rest, so it is kept for spellings never seen before.
         unseen = np.flatnonzero(spelling < 0)
         form = spelling + len(self.stems)
@@ -146,16 +149,18 @@ class Lexicon:
         keys, ends, known_words = _adjacent(
             tokens.ids, tokens.offsets, terms[:, 0].copy(), len(self.stems)
         )
-        pair = self._pair.find(keys)
-        found = np.flatnonzero(pair >= 0)
+        bigram = self._bigram.get_indexer(pd.Index(keys, copy=False))
+        found = np.flatnonzero(bigram >= 0)
         offsets = np.searchsorted(ends[found], tokens.offsets)
-        pairs = np.ones(len(found)), pair[found] + first_pair, offsets
+        bigrams = np.ones(len(found)), bigram[found] + first_bigram, offsets
         shape = len(known_words), width
-        return Reading(tokens, terms, sparse.csr_array(pairs, shape), ends[found], known_words)
+        return EncodedTexts(
+            tokens, terms, sparse.csr_array(bigrams, shape), ends[found], known_words
+        )
 
     @cached_property
     def _first_column(self) -> Ints:
-        parts = self.stems, self.spellings, self.roots, self.pairs
+        parts = self.stems, self.spellings, self.prefixes, self.bigrams
         return offsets_of(np.array([len(part) for part in parts]))
 
     @cached_property
@@ -163,17 +168,22 @@ class Lexicon:
         """The terms of each stem in a new spelling, of each known spelling, and of no word."""
         stem = np.append(np.arange(len(self.stems)), self.spelling_stem)
         form = np.arange(len(stem))
-        root = np.where(self.stem_root >= 0, self.stem_root + self._first_column[2], -1)
-        terms = np.column_stack([stem, np.where(form == stem, -1, form), root[stem]])
+        prefix = np.where(self.stem_prefix >= 0, self.stem_prefix + self._first_column[2], -1)
+        terms = np.column_stack([stem, np.where(form == stem, -1, form), prefix[stem]])
         return np.vstack([terms, [-1, -1, -1]]).astype(np.int32)
 
     @cached_property
-    def _spelling(self) -> Lookup:
-        return Lookup(word_keys(self.spellings))
+    def _spelling(self) -> pd.Index:
+        return pd.Index(self.spellings, dtype=object)
 
     @cached_property
-    def _pair(self) -> Lookup:
-        return Lookup(self.pairs)
+    def _bigram(self) -> pd.Index:
+        return pd.Index(self.bigrams)
+
+
+@migration("ranking terms")
+def _format_1(roots: list[str], stem_root: Ints, pairs: Ints, **rest: Any) -> Lexicon:
+    return Lexicon(prefixes=roots, stem_prefix=stem_root, bigrams=pairs, **rest)
 
 
 def _within(values: Ints, low: int, high: int) -> bool:

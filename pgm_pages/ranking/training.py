@@ -10,69 +10,73 @@ from scipy.optimize import minimize
 from pgm_pages._base.arrays import Bools, Floats, Ints
 from pgm_pages.features.counts import Matrix
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.ranking.calibration import PENALTY, Trial, Truth, calibrate
+from pgm_pages.ranking.calibration import PENALTY, HeldOutScores, Truth, calibrate
+from pgm_pages.ranking.embeddings import EmbeddingScore, Vectors
 from pgm_pages.ranking.inputs import Records
-from pgm_pages.ranking.lifts import PRIOR, Lifts
-from pgm_pages.ranking.meaning import Meaning, Vectors
+from pgm_pages.ranking.multipliers import PRIOR, Multipliers
 from pgm_pages.ranking.networks import Networks
 from pgm_pages.ranking.products import compact
 from pgm_pages.ranking.temperature import Temperature, centred, spread
-from pgm_pages.ranking.terms import KINDS, Lexicon, Reading
+from pgm_pages.ranking.terms import KINDS, EncodedTexts, Lexicon
 
 FOLDS = 4
 MAX_HELD_OUT = 4000
 _ITERATIONS = 40
 _SHARPNESS = 2.0
-_OPENING_WORDS = (3, 6, 12, 24)
+_FRAGMENT_WORDS = (3, 6, 12, 24)
 
 
 class Learned(NamedTuple):
     networks: Networks
     temperature: Temperature
-    meaning: Meaning | None
+    embedding: EmbeddingScore | None
 
 
 class _Fold(NamedTuple):
-    lifts: Lifts
+    multipliers: Multipliers
     training: Bools
     rows: Ints
     """The held-out rows that are scored, whose terms are `counts`."""
     counts: Matrix
 
 
-def learn(records: Records, lexicon: Lexicon, reading: Reading, embeddings: str | None) -> Learned:
-    counts, kinds = reading.counts(), lexicon.kinds
-    fold_of, is_held = held_out(records, reading.known_words)
+def learn(
+    records: Records, lexicon: Lexicon, encoded: EncodedTexts, embeddings: str | None
+) -> Learned:
+    counts, kinds = encoded.counts(), lexicon.kinds
+    fold_of, is_held = held_out(records, encoded.known_words)
     vectors = None if embeddings is None else Vectors(embeddings, records, is_held)
     folds = []
     for fold in np.unique(fold_of[is_held]):
-        lifts = Lifts(records, counts, kinds, fold_of != fold)
+        multipliers = Multipliers(records, counts, kinds, fold_of != fold)
         rows: Ints = np.flatnonzero(is_held & (fold_of == fold))
-        folds.append(_Fold(lifts, fold_of != fold, rows, _seen(counts[rows], lifts)))
+        folds.append(_Fold(multipliers, fold_of != fold, rows, _seen(counts[rows], multipliers)))
     # Every category weighs the same, whatever its number of records: the prior is uniform.
     sizes = np.bincount(records.category, is_held)
     importance = is_held * is_held.sum() / max(np.count_nonzero(sizes), 1)
     truth = Truth(records.category, importance / sizes.clip(1)[records.category])
     weights = _learn_weights(folds, len(records.sources), truth)
 
-    wholes: list[Trial] = []
-    openings: list[Trial] = []
+    wholes: list[HeldOutScores] = []
+    fragments: list[HeldOutScores] = []
     while folds:
-        lifts, training, rows, held = folds.pop()
-        networks, texts = lifts.networks(weights), _openings(records, rows)
-        opening = _seen(lexicon.read(tokenize(texts)).counts(), lifts)
+        multipliers, training, rows, held = folds.pop()
+        networks, texts = multipliers.networks(weights), _fragments(records, rows)
+        fragment = _seen(lexicon.encode(tokenize(texts)).counts(), multipliers)
         near: list[Floats] = [np.zeros((len(rows), len(records.categories), 0))] * 2
         if vectors:
             near = vectors.similarities(rows, texts, training)
-        for trials, terms, similarities in (wholes, held, near[0]), (openings, opening, near[1]):
+        for parts, terms, similarities in (wholes, held, near[0]), (fragments, fragment, near[1]):
             known_words = terms @ (kinds == KINDS.index("stem"))
-            trials.append(
-                Trial(networks.log_mixtures(terms), similarities, known_words, *truth.of(rows))
+            parts.append(
+                HeldOutScores(
+                    networks.log_mixtures(terms), similarities, known_words, *truth.of(rows)
+                )
             )
-    temperature, mix = calibrate(wholes, openings, len(records.sources) if vectors else 0)
+    temperature, mix = calibrate(wholes, fragments, len(records.sources) if vectors else 0)
     everything = np.ones(len(records), bool)
-    networks = Lifts(records, counts, kinds, everything).networks(weights)
-    return Learned(networks, temperature, vectors.meaning(mix, everything) if vectors else None)
+    networks = Multipliers(records, counts, kinds, everything).networks(weights)
+    return Learned(networks, temperature, vectors.embedding(mix, everything) if vectors else None)
 
 
 def held_out(records: Records, known_words: Ints) -> tuple[Ints, Bools]:
@@ -109,8 +113,8 @@ def _learn_weights(folds: list[_Fold], sources: int, truth: Truth) -> Floats:
     def objective(point: Floats) -> tuple[float, Floats]:
         loss, gradient = PENALTY * np.sum((point - start) ** 2), 2 * PENALTY * (point - start)
         sharpness = np.exp(point[-1])
-        for lifts, _, rows, counts in folds:
-            scores, to_weights = lifts.scores(point[:-1].reshape(prior.shape), counts)
+        for multipliers, _, rows, counts in folds:
+            scores, to_weights = multipliers.scores(point[:-1].reshape(prior.shape), counts)
             levelled = centred(scores[:, rivals])
             spreads = spread(levelled)
             levelled /= spreads
@@ -128,16 +132,16 @@ def _learn_weights(folds: list[_Fold], sources: int, truth: Truth) -> Floats:
     return np.asarray(best.x[:-1].reshape(prior.shape))
 
 
-def _seen(counts: Matrix, lifts: Lifts) -> Matrix:
+def _seen(counts: Matrix, multipliers: Multipliers) -> Matrix:
     """Without the terms that only the held-out records have, which a model would not know."""
-    counts.data *= lifts.general[counts.indices] > 0
+    counts.data *= multipliers.general[counts.indices] > 0
     return compact(counts)
 
 
-def _openings(records: Records, rows: Ints) -> list[str]:
+def _fragments(records: Records, rows: Ints) -> list[str]:
     """The first few words of each text. They stand in for titles and queries."""
     texts = records.texts.take(rows).to_pylist()
     return [
         " ".join(text.split(maxsplit=length)[:length])
-        for text, length in zip(texts, cycle(_OPENING_WORDS))
+        for text, length in zip(texts, cycle(_FRAGMENT_WORDS))
     ]

@@ -53,6 +53,7 @@ _LINE = 27
 
 def category_network(ranker: "CategoryRanker", category: Hashable) -> Picture:
     """A category's hidden Markov model: a state for each source, and its likeliest words."""
+    category = ranker.model_.matcher.category(category)
     graph, palette = ranker.graph(category), _source_colours(ranker)
     names = distinct_names((state for state in graph if state not in (START, END)), 100)
     on_rails = len(names) in _ON_RAILS
@@ -128,6 +129,7 @@ def _rails(graph: Graph, states: list[State], cards: list[Sketch]) -> Sketch:
 
 def coloured_text(ranker: "CategoryRanker", text: str, category: Hashable) -> Picture:
     """The text, each word shaded by what it says for the category and underlined by its source."""
+    category = ranker.model_.matcher.category(category)
     spans = ranker.explain_spans(text, category)
     names, palette = distinct_names(ranker.states_), _source_colours(ranker)
     painted = [palette[state] for state in names]

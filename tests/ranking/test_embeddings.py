@@ -1,8 +1,12 @@
 """The embedding source, on a tiny model that knows a synonym which the records never use."""
 
+import copy
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pgm_pages as pp
@@ -86,3 +90,47 @@ def test_it_is_saved(embedded, tmp_path):
 def test_a_folder_without_a_model_is_explained(tmp_path):
     with pytest.raises(pp.SettingError, match=r"needs tokenizer\.json"):
         pp.CategoryRanker(embeddings=tmp_path).fit(shelf.records())
+
+
+@pytest.fixture
+def hub(folder, tmp_path, monkeypatch):
+    """A hub whose one model is `Xenova/tiny`, at the commit `abc`. Lists what was asked for."""
+    snapshot, asked = tmp_path / "abc", []
+    shutil.copytree(folder, snapshot / "onnx")
+
+    def download(repository, file, revision=None, local_files_only=False):
+        asked.append((repository, revision))
+        if repository != "Xenova/tiny" or revision not in (None, "abc"):
+            raise FileNotFoundError(repository)
+        return str(snapshot / "onnx" / Path(file).name)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    return asked
+
+
+def test_a_saved_model_asks_for_the_revision_that_it_was_trained_with(hub, tmp_path):
+    pp.CategoryRanker(embeddings="Xenova/tiny").fit(shelf.records()).save(tmp_path / "m.pgmp")
+    hub.clear()
+    assert pp.load(tmp_path / "m.pgmp").predict("quasar quasar book").tolist() == ["QB"]
+    assert set(hub) == {("Xenova/tiny", "abc")}
+
+
+def test_no_other_publishers_model_is_taken(hub):
+    with pytest.raises(pp.SettingError, match="sentence-transformers/tiny is not a folder"):
+        pp.CategoryRanker(embeddings="sentence-transformers/tiny").fit(shelf.records())
+    assert set(hub) == {("sentence-transformers/tiny", None)}
+
+
+def test_a_format_1_model_finds_its_encoder_and_gives_its_old_answers(hub, tmp_path):
+    saved = Path(__file__).parent / "saved" / "format-1"
+    expected = pd.read_json(saved / "embeddings.json", orient="split")
+    pp.load(saved / "embeddings.pgmp").save(tmp_path / "again.pgmp")
+    for path in (saved / "embeddings.pgmp", tmp_path / "again.pgmp"):
+        with pytest.warns(pp.PgmPagesWarning, match="Xenova/tiny stands in"):
+            found = pp.load(path).predict_proba(expected.index.tolist())
+        assert found.to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-6)
+
+
+def test_a_fitted_ranker_can_be_copied(embedded):
+    expected = embedded.rank("quasar book")
+    assert copy.deepcopy(embedded).rank("quasar book").equals(expected)

@@ -22,7 +22,7 @@ TEXT = "The Planets' or-\nbits, zebra: history of planets and a new survey of al
 def test_a_batch_scores_as_the_forward_algorithm(ranker, texts):
     model, fast = ranker.model_, ranker.log_likelihood(texts).to_numpy()
     for row, text in enumerate(texts):
-        terms, _ = model.lexicon.read(tokenize([text])).sequence()
+        terms, _ = model.lexicon.encode(tokenize([text])).sequence()
         for category in range(len(model.categories)):
             states = len(ranker.states_)
             steps = np.tile(model.networks.transitions[category], (states, 1))
@@ -96,8 +96,8 @@ def test_source_posteriors_are_pgmpys(ranker):
 
 def test_a_known_pair_is_explained_as_one(default):
     heading = shelf.records().query("source == 'headings'")["text"].iloc[0]
-    pairs = default.explain(heading, "QA").query("kind == 'pair'")
-    assert pairs["word"].tolist() == [heading.replace(";", "")]
+    bigrams = default.explain(heading, "QA").query("kind == 'bigram'")
+    assert bigrams["word"].tolist() == [heading.replace(";", "")]
 
 
 def test_the_graph_has_the_models_probabilities(ranker):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
+from sklearn.utils import estimator_checks
 
 import pgm_pages as pp
 from pgm_pages.models import locate
@@ -46,6 +47,34 @@ def test_batches_change_nothing(ranker, monkeypatch):
     assert evaluate_ranking(ranker, records).summary == pytest.approx(summary)
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        "do_not_raise_errors_in_init_or_set_params",
+        "estimator_cloneable",
+        "estimator_repr",
+        "estimator_tags_renamed",
+        "get_params_invariance",
+        "mixin_order",
+        "no_attributes_set_in_init",
+        "parameters_default_constructible",
+        "set_params",
+        "valid_tag_types",
+    ],
+)
+def test_scikit_learns_checks_that_need_no_numeric_input(check):
+    getattr(estimator_checks, f"check_{check}")("CategoryRanker", pp.CategoryRanker())
+
+
+def test_a_category_is_found_however_it_is_typed():
+    ranker = pp.CategoryRanker().fit(["comets", "roses"], ["night_sky", 7], {"Night sky": "Stars"})
+    assert ranker.captions_["night_sky"] == "Stars"
+    assert ranker.explain("comets", "Night sky").equals(ranker.explain("comets", "night_sky"))
+    assert ranker.rank_documents("roses", "7")["category"].tolist() == [7]
+    assert ranker.score(["comets", "roses"], ["NIGHT-SKY", "7"]) == 1
+    assert "Stars" in pp.views.coloured_text(ranker, "comets", "Night sky").svg()
+
+
 def test_it_is_a_scikit_learn_estimator():
     assert clone(pp.CategoryRanker.classic(transitions=False)).get_params() == {
         "conditional": False,
@@ -79,12 +108,12 @@ def test_saving_keeps_names_types_and_scores(ranker, names, tmp_path):
 @pytest.mark.parametrize(
     ("part", "field"),
     [
-        ("networks", "lift_cells"),
-        ("networks", "lift_counts"),
+        ("networks", "multiplier_cells"),
+        ("networks", "multiplier_counts"),
         ("networks", "transitions"),
         ("lexicon", "spelling_stem"),
-        ("lexicon", "stem_root"),
-        ("lexicon", "pairs"),
+        ("lexicon", "stem_prefix"),
+        ("lexicon", "bigrams"),
     ],
 )
 def test_a_model_with_numbers_out_of_range_is_refused(part, field, tmp_path):
@@ -118,7 +147,7 @@ def test_the_thinnest_training_sets_work(make):
         (lambda r: r.rank("stars", top=0), "`top` must be"),
         (lambda r: r.rank([1, 2]), "must be a string"),
         (lambda r: r.rank(b"stars"), "not bytes"),
-        (lambda r: r.explain("stars", "ZZ"), "no category 'ZZ'"),
+        (lambda r: r.explain("stars", "ZZ"), "unknown label 'ZZ'"),
         (lambda r: r.explain(["stars"], "QB"), "one text"),
         (lambda r: clone(r).rank("stars"), "not fitted"),
         (lambda r: clone(r).fit("catalogue.mrc"), "read_records"),

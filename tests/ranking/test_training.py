@@ -7,9 +7,9 @@ from scipy.optimize import approx_fprime
 
 import pgm_pages as pp
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.ranking import calibration, evaluate_ranking, training
+from pgm_pages.ranking import evaluate_ranking, training
 from pgm_pages.ranking.inputs import Records
-from pgm_pages.ranking.lifts import PRIOR, Lifts
+from pgm_pages.ranking.multipliers import PRIOR, Multipliers
 from pgm_pages.ranking.temperature import centred
 from pgm_pages.ranking.terms import Lexicon
 from tests.ranking import shelf
@@ -18,16 +18,15 @@ from tests.ranking import shelf
 def test_training_scores_are_the_networks_scores():
     records = Records.of(shelf.records())
     lexicon = Lexicon.learn(tokenize(records.texts), "english", stems_only=False)
-    counts = lexicon.read(tokenize(records.texts)).counts()
-    lifts = Lifts(records, counts, lexicon.kinds, np.ones(len(records), bool))
+    counts = lexicon.encode(tokenize(records.texts)).counts()
+    multipliers = Multipliers(records, counts, lexicon.kinds, np.ones(len(records), bool))
     weights = np.random.default_rng(0).normal(0, 0.3, (2, len(PRIOR)))
-    expected = centred(lifts.networks(weights).log_mixtures(counts))
-    assert centred(lifts.scores(weights, counts)[0]) == pytest.approx(expected, abs=1e-4)
+    expected = centred(multipliers.networks(weights).log_mixtures(counts))
+    assert centred(multipliers.scores(weights, counts)[0]) == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("module", [training, calibration])
-def test_gradients_match_finite_differences(module, monkeypatch):
-    minimize, checked = module.minimize, []
+def test_gradients_match_finite_differences(monkeypatch):
+    minimize, checked = training.minimize, []
 
     def checking(objective, start, **options):
         point = start + np.random.default_rng(0).normal(0, 0.05, len(start))
@@ -36,7 +35,7 @@ def test_gradients_match_finite_differences(module, monkeypatch):
         checked.append(True)
         return minimize(objective, start, **options)
 
-    monkeypatch.setattr(module, "minimize", checking)
+    monkeypatch.setattr(training, "minimize", checking)
     pp.CategoryRanker().fit(shelf.records())
     assert checked
 

@@ -1,13 +1,13 @@
 """The default's networks, as a function of a few weights for each source.
 
-Categories share a general-language state G. Each source of a category lifts the terms that it
-holds, by an amount that is log-linear in what the records say of the term:
+Categories share a general-language state G. Each source of a category multiplies the odds of the
+terms that it holds, by an amount that is log-linear in what the records say of the term:
 
-    lift(w, s, c) = exp(weights[s] . features(w, s, c))
-    P(w | c) = G(w) (1 + sum_s lift(w, s, c)) / Z(c)
+    multiplier(w, s, c) = exp(weights[s] . features(w, s, c))
+    P(w | c) = G(w) (1 + sum_s multiplier(w, s, c)) / Z(c)
 
-That is a mixture: source s emits w in proportion to G(w) lift(w, s, c), and is entered with its
-share of Z(c).
+That is a mixture: source s emits w in proportion to G(w) multiplier(w, s, c), and is entered with
+its share of Z(c).
 """
 
 from collections.abc import Callable, Hashable
@@ -20,7 +20,7 @@ from scipy.special import entr
 from pgm_pages._base.arrays import Bools, Floats, Ints, normalise
 from pgm_pages.features.counts import Matrix
 from pgm_pages.ranking.inputs import GENERAL, Records
-from pgm_pages.ranking.networks import Networks, stored_lifts
+from pgm_pages.ranking.networks import Networks, stored_multipliers
 from pgm_pages.ranking.products import compact, product, product_gradient
 
 # The weights that training starts from, and that it keeps when there is nothing to hold out.
@@ -39,18 +39,18 @@ PRIOR = {
     "share outside the main source": 0.0,
     "repeats within a record": 0.0,
     "is a spelling": 0.0,
-    "is a root": 0.0,
-    "is a pair": 0.0,
+    "is a prefix": 0.0,
+    "is a bigram": 0.0,
 }
 _CELL_FEATURES = 4
 _MAIN_SHARE = 0.7
 _LENGTH_DISCOUNT = 0.3
-_MAX_LOG_LIFT = 20
+_MAX_LOG_MULTIPLIER = 20
 _BORROWED_TERMS = 2000
 
 
 class _Source(NamedTuple):
-    """The (term, category) cells in which one source has a lift."""
+    """The (term, category) cells in which one source has a multiplier."""
 
     terms: Ints
     categories: Ints
@@ -59,7 +59,7 @@ class _Source(NamedTuple):
     """Where each stands among the cells of all sources."""
 
 
-class Lifts:
+class Multipliers:
     """The features of some training rows, ready to be weighted."""
 
     def __init__(self, records: Records, counts: Matrix, kinds: Ints, rows: Bools) -> None:
@@ -116,11 +116,11 @@ class Lifts:
 
     def networks(self, weights: Floats) -> Networks:
         by_state = [
-            sparse.coo_array((lift, (source.terms, source.categories)), shape=self.shape)
-            for source, lift in zip(self._sources, self._lifts(weights), strict=True)
+            sparse.coo_array((multiplier, (source.terms, source.categories)), shape=self.shape)
+            for source, multiplier in zip(self._sources, self._multipliers(weights), strict=True)
         ]
         by_state.append(self._borrowed(by_state))
-        total = np.column_stack([self.general @ lifts for lifts in by_state])
+        total = np.column_stack([self.general @ multipliers for multipliers in by_state])
         total[:, -1] += 1
         mass = total[:, :-1]
         transitions = normalise(np.column_stack([mass * _stand_in(mass), total[:, -1]]))
@@ -136,15 +136,15 @@ class Lifts:
             np.where(total > 0, total, 1),
             # Only a model that was denied some rows has terms that it never saw.
             np.where(self.general > 0, self.general, 1),
-            *stored_lifts(sparse.hstack(by_state, format="csr")[:, order]),
+            *stored_multipliers(sparse.hstack(by_state, format="csr")[:, order]),
         )
 
     def scores(self, weights: Floats, counts: Matrix) -> tuple[Floats, Callable[[Floats], Floats]]:
         """log P(text | c) / G(text), and a function from a loss's slopes in it to its gradient."""
-        lifts = self._lifts(weights)
+        multipliers = self._multipliers(weights)
         odds = np.ones(len(self._term))
-        for source, lift in zip(self._sources, lifts, strict=True):
-            odds[source.slots] += lift
+        for source, multiplier in zip(self._sources, multipliers, strict=True):
+            odds[source.slots] += multiplier
         general = self.general[self._term]
         normaliser = 1 + np.bincount(self._category, (odds - 1) * general, self.shape[1])
         lengths = counts.sum(axis=1)
@@ -155,8 +155,8 @@ class Lifts:
             by_odds = product_gradient(counts, gains, slopes) / odds
             by_odds -= (lengths @ slopes / normaliser)[self._category] * general
             rows = []
-            for source, lift in zip(self._sources, lifts, strict=True):
-                by_cell = (by_odds[source.slots] * lift).astype(np.float32)
+            for source, multiplier in zip(self._sources, multipliers, strict=True):
+                by_cell = (by_odds[source.slots] * multiplier).astype(np.float32)
                 by_term = np.bincount(source.terms, by_cell, self.shape[0]).astype(np.float32)
                 rows.append(np.append(source.features @ by_cell, self._term_features @ by_term))
             return np.array(rows, float)
@@ -164,7 +164,7 @@ class Lifts:
         return product(counts, gains) - np.outer(lengths, np.log(normaliser)), gradient
 
     def _borrowed(self, by_source: list[Any]) -> Any:
-        """Lifts of the general state: the average category's, from each source that one lacks.
+        """The general state's: the average category's, from each source that one lacks.
 
         Any category's abstracts make the everyday words of abstracts likelier. One that has only
         headings would otherwise lose a little on each of them.
@@ -173,18 +173,21 @@ class Lifts:
         present = np.array([np.bincount(s.col, minlength=self.shape[1]) > 0 for s in by_source])
         sums = np.array([source.sum(axis=1)[common] for source in by_source])
         means = sums.T / present.sum(axis=1).clip(1)
-        lifts = sparse.coo_array(sparse.csr_array(means) @ sparse.csr_array(~present))
-        entries = lifts.data.astype(np.float32), (common[lifts.row], lifts.col)
+        multipliers = sparse.coo_array(sparse.csr_array(means) @ sparse.csr_array(~present))
+        entries = multipliers.data.astype(np.float32), (common[multipliers.row], multipliers.col)
         return sparse.coo_array(entries, shape=self.shape)
 
-    def _lifts(self, weights: Floats) -> list[Floats]:
+    def _multipliers(self, weights: Floats) -> list[Floats]:
         single = weights.astype(np.float32)
         by_term = single[:, _CELL_FEATURES:] @ self._term_features
         exponents = (
             single[index, :_CELL_FEATURES] @ source.features + by_term[index][source.terms]
             for index, source in enumerate(self._sources)
         )
-        return [np.exp(exponent.clip(-_MAX_LOG_LIFT, _MAX_LOG_LIFT)) for exponent in exponents]
+        return [
+            np.exp(exponent.clip(-_MAX_LOG_MULTIPLIER, _MAX_LOG_MULTIPLIER))
+            for exponent in exponents
+        ]
 
 
 def _source_shares(sizes: Floats, main: int) -> Floats:

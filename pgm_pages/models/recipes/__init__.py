@@ -1,0 +1,1 @@
+"""How each bundled model is made: `python -m pgm_pages.models.recipes.NAME` rebuilds it."""
