@@ -69,7 +69,7 @@ def document_with_evidence(
     categories: "Sequence[Category]",
 ) -> "tuple[pd.DataFrame, dict[int, Any]]":
     """One document and what is known of it. Pins multiply, and override a table or column."""
-    from pgm_pages.collection.selection import column_named, select
+    from pgm_pages.documents.selection import column_named, select
     from pgm_pages.formats.corrections import read_corrections
 
     pages = read_inputs(inputs)

@@ -218,7 +218,7 @@ def _volumes(inputs: Sequence[Path]) -> Iterator["Volume"]:
 
 def _chosen(where: Sequence[str] | None, table: "pd.DataFrame") -> "pd.DataFrame":
     """Only whole documents: a correction is tied to all the pages that it was made among."""
-    from pgm_pages.collection.selection import NoRowsError, select, splits_documents
+    from pgm_pages.documents.selection import NoRowsError, select, splits_documents
 
     try:
         kept = select(table, where)

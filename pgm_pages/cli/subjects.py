@@ -20,7 +20,7 @@ from pgm_pages.errors import InputError, SettingError, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pgm_pages.formats.sources import Source
+    from pgm_pages.formats.files import File
     from pgm_pages.ranking.ranker import CategoryRanker
 
 app = typer.Typer(
@@ -187,7 +187,7 @@ def evaluate(
 def _read_records(paths: Sequence[Path], where: list[str] | None, depth: str) -> "pd.DataFrame":
     import pandas as pd
 
-    from pgm_pages.collection.selection import select
+    from pgm_pages.documents.selection import select
     from pgm_pages.formats.catalogues.records import read_records
 
     tables = [read_records(file, depth) for file in _record_files(paths)]
@@ -195,9 +195,9 @@ def _read_records(paths: Sequence[Path], where: list[str] | None, depth: str) ->
 
 
 def _record_files(paths: Sequence[Path]) -> list[Path]:
-    from pgm_pages.formats.sources import Source
+    from pgm_pages.formats.files import File
 
-    files = [file.on_disk for path in paths for file in _files(Source(str(path)))]
+    files = [file.on_disk for path in paths for file in _files(File(str(path)))]
     if not files:
         raise InputError(f"{paths[0]} is an empty folder")
     return files
@@ -210,7 +210,7 @@ def _exists(argument: str) -> bool:
 
 def _read_texts(arguments: list[str], lines: bool, output: Path | None) -> Iterator["pd.DataFrame"]:
     from pgm_pages.formats.catalogues.records import in_batches, numbered_lines, read_texts
-    from pgm_pages.formats.sources import Source
+    from pgm_pages.formats.files import File
 
     for number, argument in enumerate(arguments, start=1):
         if argument == "-":
@@ -223,14 +223,14 @@ def _read_texts(arguments: list[str], lines: bool, output: Path | None) -> Itera
             finally:
                 stream.detach()
         elif _exists(argument):
-            for file in _files(Source(argument)):
+            for file in _files(File(argument)):
                 check_output(output, [file.path])
                 yield from read_texts(file, lines=lines)
         else:
             yield from in_batches([(str(number), argument)])
 
 
-def _files(source: "Source") -> Iterator["Source"]:
+def _files(source: "File") -> Iterator["File"]:
     if not source.on_disk.is_dir():
         yield source
         return
@@ -244,7 +244,7 @@ def _files(source: "Source") -> Iterator["Source"]:
 def _selected(
     batches: Iterable["pd.DataFrame"], where: list[str] | None
 ) -> Iterator["pd.DataFrame"]:
-    from pgm_pages.collection.selection import NoRowsError, select
+    from pgm_pages.documents.selection import NoRowsError, select
 
     nothing: InputError | None = InputError("the input has no texts")
     for batch in batches:

@@ -13,10 +13,10 @@ import pyarrow as pa
 
 from pgm_pages.collection.job import Job, LoadedJob, loaded
 from pgm_pages.collection.pieces import Piece
-from pgm_pages.collection.selection import NoRowsError, select, splits_documents
+from pgm_pages.documents.selection import NoRowsError, select, splits_documents
 from pgm_pages.errors import OutputError, PgmPagesError, PgmPagesWarning
-from pgm_pages.formats.columns import TEXT, joined
 from pgm_pages.formats.corrections import MisfitError
+from pgm_pages.formats.tables.columns import TEXT, joined
 
 PAGES_AT_ONCE = 5000
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pgm_pages import __version__
-from pgm_pages.collection.selection import column_named
 from pgm_pages.documents.labels import Category, encode_labels
+from pgm_pages.documents.selection import column_named
 from pgm_pages.errors import SettingError
 from pgm_pages.formats.corrections import Corrections, read_corrections, relabelled
-from pgm_pages.formats.labels import map_labels
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
+from pgm_pages.formats.label_maps import map_labels
 from pgm_pages.models import load_page_model, locate
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Job:
         """Differs if anything does that a result depends on, apart from the pages."""
         state = hashlib.sha256(f"{__version__} {replace(self, model=None, labels=None)}".encode())
         model = locate(self.model).read_bytes() if self.model else b""
-        labels = Source(self.labels).read() if self.labels else b""
+        labels = File(self.labels).read() if self.labels else b""
         for content in (model, labels):
             state.update(hashlib.sha256(content).digest())
         return state.hexdigest()

@@ -18,12 +18,12 @@ from pgm_pages.collection.batches import PAGES_AT_ONCE, Outcome, problem_in, run
 from pgm_pages.collection.job import Job, loaded
 from pgm_pages.collection.journal import Journal, journal_for
 from pgm_pages.collection.pieces import Piece, key_of
-from pgm_pages.collection.selection import Condition
 from pgm_pages.collection.workers import Workers
+from pgm_pages.documents.selection import Condition
 from pgm_pages.errors import InputError, PgmPagesWarning
-from pgm_pages.formats.columns import TEXT, as_frame, joined
 from pgm_pages.formats.discovery import find_volumes
 from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
+from pgm_pages.formats.tables.columns import TEXT, as_frame, joined
 
 BATCH_SECONDS = 0.5
 """Long enough to dwarf a batch's fixed cost, short enough to share out and to lose."""

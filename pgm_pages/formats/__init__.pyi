@@ -1,6 +1,6 @@
 from .discovery import find_volumes as find_volumes
-from .labels import map_labels as map_labels
-from .labels import read_label_map as read_label_map
+from .label_maps import map_labels as map_labels
+from .label_maps import read_label_map as read_label_map
 from .reading import read_pages as read_pages
 from .results import write_results as write_results
 from .sections import sections_of as sections_of

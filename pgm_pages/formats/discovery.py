@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError
+from pgm_pages.formats.files import File, natural_order, stem_of
 from pgm_pages.formats.folders import Folder
 from pgm_pages.formats.recognition import PAGE_FILES, Kind, is_whole_volume, kind_of, suffix_of
-from pgm_pages.formats.sources import Source, natural_order, stem_of
 from pgm_pages.formats.tables import holds_pages
 from pgm_pages.formats.volumes import Volume
 
@@ -50,20 +50,20 @@ def find_volumes(inputs: PathLike | Iterable[PathLike]) -> Iterator[Volume]:
         for volume in (
             [replace(runs[path], name=name)]
             if path in runs
-            else _in_input(Source(path), name, prefix, neighbours)
+            else _in_input(File(path), name, prefix, neighbours)
         ):
             unique = _unused(volume, taken)
             taken.add(unique)
             found = True
             yield replace(volume, name=unique)
         if not found:
-            yield _bad(Source(path), name, f"{path} holds no pages: expected {_FORMATS}")
+            yield _bad(File(path), name, f"{path} holds no pages: expected {_FORMATS}")
 
 
 def _runs_of_pages(paths: list[str]) -> dict[str, Volume]:
     """A shell makes `book/*.txt` a list of pages. Each such volume, under the first path given."""
     alike = defaultdict(list)
-    for file in map(Source, paths):
+    for file in map(File, paths):
         alike[file.parent, _shape(file)].append(file)
     runs = {}
     for files in (files for files in alike.values() if len(files) > 1):
@@ -106,7 +106,7 @@ def _unused(volume: Volume, taken: set[str]) -> str:
 
 
 def _in_input(
-    source: Source, name: str, prefix: str, neighbours: Callable[[Source], Folder]
+    source: File, name: str, prefix: str, neighbours: Callable[[File], Folder]
 ) -> Iterator[Volume]:
     if source.on_disk.is_dir():
         yield from _in_folder(source, name, prefix)
@@ -120,7 +120,7 @@ def _in_input(
                 if kind_of(mets) is Kind.METS
             ]
             if not beside:
-                yield from _in_folder(Source("", source), name, prefix)
+                yield from _in_folder(File("", source), name, prefix)
                 return
             source, kind = beside[0], Kind.METS
         if kind is Kind.OTHER and not suffix_of(source) and b"\0" not in source.head(4096):
@@ -132,7 +132,7 @@ def _in_input(
 
 
 def _in_folder(
-    source: Source, name: str, prefix: str, above: tuple[str, ...] = (), owned: bool = False
+    source: File, name: str, prefix: str, above: tuple[str, ...] = (), owned: bool = False
 ) -> Iterator[Volume]:
     """A folder's volumes. If it is `owned` by a METS file further up, only other METS count."""
     real = str(source) if source.archive else os.path.realpath(source.path)
@@ -163,7 +163,7 @@ def _in_folder(
         # A zip usually wraps its files in one folder of its own name.
         wraps = source.archive is not None and not source.path and title == source.name
         yield from _in_folder(
-            Source("", entry) if is_zip else entry,
+            File("", entry) if is_zip else entry,
             name if wraps else prefix + title,
             prefix if wraps else f"{prefix}{title}/",
             (*above, real),
@@ -171,7 +171,7 @@ def _in_folder(
         )
 
 
-def _packages(folder: Folder) -> tuple[list[Volume], set[Source]]:
+def _packages(folder: Folder) -> tuple[list[Volume], set[File]]:
     """The volumes that span several files, and every file and folder that belongs to one."""
     volumes, claimed = [], set()
     for file in folder.files:
@@ -190,7 +190,7 @@ def _packages(folder: Folder) -> tuple[list[Volume], set[Source]]:
     return volumes, claimed
 
 
-def _loose_volumes(folder: Folder, files: list[Source]) -> list[Volume]:
+def _loose_volumes(folder: Folder, files: list[File]) -> list[Volume]:
     """A volume for each file that is one, and one for the files that are its pages."""
     by_kind = defaultdict(list)
     for file in files:
@@ -232,7 +232,7 @@ def _loose_volumes(folder: Folder, files: list[Source]) -> list[Volume]:
     ]
 
 
-def _whole_volumes(files: list[Source], kind: Kind) -> set[Source]:
+def _whole_volumes(files: list[File], kind: Kind) -> set[File]:
     """The files of several pages, except an odd long one among single pages named like it."""
     if not files or not (kind is Kind.TEXT or is_whole_volume(max(files, key=_size), kind)):
         return set()
@@ -241,11 +241,11 @@ def _whole_volumes(files: list[Source], kind: Kind) -> set[Source]:
     return {file for file in long if 4 * longs[_shape(file)] > every[_shape(file)]}
 
 
-def _shape(file: Source) -> str:
+def _shape(file: File) -> str:
     return _NUMBER.sub("0", file.name)
 
 
-def _of_file(source: Source, kind: Kind, name: str, folder: Folder | None) -> Volume:
+def _of_file(source: File, kind: Kind, name: str, folder: Folder | None) -> Volume:
     if kind in (Kind.DAMAGED, Kind.OTHER, Kind.SCANDATA):
         return _bad(source, name, _unrecognised(source))
     if folder and kind is Kind.METS:
@@ -257,7 +257,7 @@ def _of_file(source: Source, kind: Kind, name: str, folder: Folder | None) -> Vo
     return Volume(name, kind, (source,))
 
 
-def _unrecognised(source: Source) -> str:
+def _unrecognised(source: File) -> str:
     try:
         if not source.head(1):
             return f"{source} is empty"
@@ -266,12 +266,12 @@ def _unrecognised(source: Source) -> str:
     return f"{source} is damaged, or in none of the formats: {_FORMATS}"
 
 
-def _size(source: Source) -> int:
+def _size(source: File) -> int:
     try:
         return source.size
     except InputError:
         return 0
 
 
-def _bad(source: Source, name: str, problem: str) -> Volume:
+def _bad(source: File, name: str, problem: str) -> Volume:
     return Volume(name, Kind.DAMAGED, (source,), problem)

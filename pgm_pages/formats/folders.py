@@ -6,8 +6,8 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from pgm_pages.errors import InputError
+from pgm_pages.formats.files import File
 from pgm_pages.formats.recognition import Kind, kind_of
-from pgm_pages.formats.sources import Source
 
 _LINK = re.compile(rb"""href\s*=\s*["']([^"']*)""")
 _GROUP = re.compile(rb"""USE\s*=\s*["']([^"']*)""")
@@ -22,27 +22,27 @@ _DERIVATIVE = re.compile(
 
 
 class Folder:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: File) -> None:
         self.source = source
         self.files, self.folders = source.listing()
-        self._kinds: dict[Source, Kind] = {}
+        self._kinds: dict[File, Kind] = {}
 
-    def kind(self, file: Source) -> Kind:
+    def kind(self, file: File) -> Kind:
         if file not in self._kinds:
             self._kinds[file] = kind_of(file)
         return self._kinds[file]
 
-    def namesakes(self, stem: str) -> list[Source]:
+    def namesakes(self, stem: str) -> list[File]:
         """Files and folders such as `stem.pdf`, `stem_meta.xml` and `stem_alto`."""
         return self._by_stem.get(stem.casefold(), [])
 
-    def scandata_of(self, djvu: Source) -> Source | None:
+    def scandata_of(self, djvu: File) -> File | None:
         for file in self.namesakes(djvu.stem.removesuffix("_djvu")):
             if "scandata" in file.name.lower() and self.kind(file) in (Kind.SCANDATA, Kind.DAMAGED):
                 return file
         return self._only_scandata
 
-    def companions_of(self, mets: Source) -> list[Source]:
+    def companions_of(self, mets: File) -> list[File]:
         """The files, folders and zips here in which a METS file's pages may lie."""
         try:
             content = mets.read()
@@ -63,7 +63,7 @@ class Folder:
         found += self.folders if owns_folder else self._text_folders
         return [entry for entry in dict.fromkeys(found) if entry != mets]
 
-    def is_anchor(self, mets: Source) -> bool:
+    def is_anchor(self, mets: File) -> bool:
         """Whether a METS file only lists the volumes of a set."""
         try:
             content = mets.read()
@@ -72,7 +72,7 @@ class Folder:
         return b"mptr" in content and b"fptr" not in content and b"mets>" in content[-200:]
 
     @cached_property
-    def _by_stem(self) -> dict[str, list[Source]]:
+    def _by_stem(self) -> dict[str, list[File]]:
         index = defaultdict(list)
         for entry in self.files + self.folders:
             name = entry.name.casefold()
@@ -82,7 +82,7 @@ class Folder:
         return index
 
     @cached_property
-    def _by_first_part(self) -> dict[str, list[Source]]:
+    def _by_first_part(self) -> dict[str, list[File]]:
         index = defaultdict(list)
         for file in self.files:
             index[file.name.casefold().partition(".")[0]].append(file)
@@ -91,7 +91,7 @@ class Folder:
         return index
 
     @cached_property
-    def _text_folders(self) -> list[Source]:
+    def _text_folders(self) -> list[File]:
         """Folders such as `alto` and `ocr_txt`, unless they are named after some other file."""
         stems = {file.stem.casefold() for file in self.files}
         return [
@@ -102,7 +102,7 @@ class Folder:
         ]
 
     @cached_property
-    def _only_scandata(self) -> Source | None:
+    def _only_scandata(self) -> File | None:
         kinds = [self.kind(file) for file in self.files]
         if kinds.count(Kind.DJVU) == kinds.count(Kind.SCANDATA) == 1:
             return self.files[kinds.index(Kind.SCANDATA)]

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from lxml import etree
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
 
 Element: TypeAlias = Any
 
@@ -21,7 +21,7 @@ class _NothingExternal(etree.Resolver):
 
 
 def parse(
-    source: Source, content: bytes | None = None, *, keep: str = "elements", entities: bool = False
+    source: File, content: bytes | None = None, *, keep: str = "elements", entities: bool = False
 ) -> Element:
     """A file's root element.
 

@@ -3,13 +3,13 @@
 from importlib import import_module
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.numbering import warn_of_disorder, without_notes
+from pgm_pages.formats.files import File
+from pgm_pages.formats.parsed import Page, ParsedVolume
 from pgm_pages.formats.recognition import PAGE_FILES, Kind
-from pgm_pages.formats.scans import Page, Scan
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.series import warn_of_disorder, without_notes
 
 
-def read(sources: tuple[Source, ...], kind: Kind) -> Scan:
+def read(sources: tuple[File, ...], kind: Kind) -> ParsedVolume:
     """One volume from its files, in the order given. A file of one page lends it its name."""
     if kind is Kind.TEXT:
         sources = without_notes(sources)
@@ -21,14 +21,14 @@ def read(sources: tuple[Source, ...], kind: Kind) -> Scan:
         pages += found
     if len(pages) == len(sources):
         warn_of_disorder(sources)
-    return Scan(pages)
+    return ParsedVolume(pages)
 
 
-def read_file(source: Source, kind: Kind) -> list[Page]:
+def read_file(source: File, kind: Kind) -> list[Page]:
     if kind not in PAGE_FILES:
         source.head(1)  # if it cannot be opened, that is the better message
         raise InputError(f"{source} should hold a page, but is not ALTO, PAGE, hOCR or plain text")
-    pages: list[Page] = import_module(f"{__package__}.{kind}").read_pages(source)
+    pages: list[Page] = import_module(f"{__package__}.ocr.{kind}").read_pages(source)
     if not pages:
         raise InputError(f"{source} holds no page")
     return pages

@@ -8,10 +8,10 @@ import pyarrow as pa
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.documents.labels import encode_labels
 from pgm_pages.errors import InputError
-from pgm_pages.formats.columns import COUNTS, as_labels
 from pgm_pages.formats.corrections import read_corrections, relabelled
 from pgm_pages.formats.discovery import find_volumes
-from pgm_pages.formats.labels import LabelMap, map_labels, read_label_map
+from pgm_pages.formats.label_maps import LabelMap, map_labels, read_label_map
+from pgm_pages.formats.tables.columns import COUNTS, as_labels
 from pgm_pages.formats.volumes import Volume
 
 

@@ -5,8 +5,8 @@ import re
 from enum import StrEnum
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.scans import LONGEST_LONE_PAGE
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
+from pgm_pages.formats.parsed import LONGEST_LONE_PAGE
 
 
 class Kind(StrEnum):
@@ -69,12 +69,12 @@ _HEADER = re.compile(
 )
 
 
-def suffix_of(source: Source) -> str:
+def suffix_of(source: File) -> str:
     name = source.name.lower().removesuffix(".gz").removesuffix(".bz2")
     return name.rpartition(".")[2] if "." in name else ""
 
 
-def kind_of(source: Source) -> Kind:
+def kind_of(source: File) -> Kind:
     """By content, wherever the content can tell. Images are not opened."""
     suffix = suffix_of(source)
     if suffix in _MEDIA:
@@ -92,7 +92,7 @@ def kind_of(source: Source) -> Kind:
     return Kind.DAMAGED if suffix in _PROMISING else Kind.OTHER
 
 
-def is_whole_volume(source: Source, kind: Kind) -> bool:
+def is_whole_volume(source: File, kind: Kind) -> bool:
     """Whether a file in one of the page formats holds more than one page."""
     try:
         if kind is Kind.TEXT:
@@ -108,7 +108,7 @@ def is_whole_volume(source: Source, kind: Kind) -> bool:
     return next(starts, None) is not None and next(starts, None) is not None
 
 
-def _by_content(source: Source, suffix: str) -> Kind | None:
+def _by_content(source: File, suffix: str) -> Kind | None:
     head = source.head(_HEAD)
     if head.startswith(b"PAR1"):
         return Kind.TABLE

@@ -49,9 +49,11 @@ def write_results(
         raise InputError(f"{source} is one volume, but the labels are for {listing(documents, 5)}")
     if volume.kind is Kind.IIIF:
         _require_same_length(results, volume)
-    module = "mets_structure" if volume.kind is Kind.METS else volume.kind
+    module = "mets_copy" if volume.kind is Kind.METS else volume.kind
     with writing(target, [*volume.files, *inputs]) as draft:
-        import_module(f"{__package__}.{module}").write(source, found, draft, replace=replace)
+        import_module(f"{__package__}.structured.{module}").write(
+            source, found, draft, replace=replace
+        )
 
 
 def original_in(paths: PathLike | Iterable[PathLike]) -> Volume:
@@ -77,7 +79,7 @@ def _copyable(volume: Volume) -> Volume:
 
 def _require_same_length(results: pd.DataFrame, manifest: Volume) -> None:
     """The text came from other files: if they have a page less, every range would be shifted."""
-    from pgm_pages.formats import iiif
+    from pgm_pages.formats.structured import iiif
 
     canvases = len(iiif.read(manifest.sources[0]).pages)
     if canvases != len(results):

@@ -14,11 +14,11 @@ import pyarrow as pa
 from pgm_pages.documents.table import CANNOT_LABEL
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.formats import page_files
-from pgm_pages.formats.chunks import CHUNK_PAGES, page_tables
-from pgm_pages.formats.columns import COUNTS, TEXT, as_label, as_labels
+from pgm_pages.formats.files import File
+from pgm_pages.formats.parsed import ParsedVolume
 from pgm_pages.formats.recognition import PAGE_FILES, Kind
-from pgm_pages.formats.scans import Scan
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.tables.chunks import CHUNK_PAGES, page_tables
+from pgm_pages.formats.tables.columns import COUNTS, TEXT, as_label, as_labels
 
 _STR = pd.StringDtype("pyarrow", np.nan)
 _UNNUMBERED = {"-", "uncounted"}
@@ -31,7 +31,7 @@ class Volume:
     name: str
     """Unique among the volumes found together; the `document` of pages that name none."""
     kind: Kind
-    sources: tuple[Source, ...]
+    sources: tuple[File, ...]
     """The main file and its companions, or the files of the pages."""
     problem: str | None = None
     """Why it cannot be read, where that is known beforehand."""
@@ -42,7 +42,7 @@ class Volume:
         """The files on disk that reading it may open."""
         sources = self.sources
         if self.kind is Kind.METS and sources[0].archive is None:
-            from pgm_pages.formats.mets_files import text_files
+            from pgm_pages.formats.structured.mets_files import text_files
 
             sources = (sources[0], *text_files(sources[0], sources[1:]))
         return list(dict.fromkeys(source.on_disk for source in sources))
@@ -74,15 +74,18 @@ class Volume:
             raise InputError(f"cannot read {self.sources[0]}: {error}") from error
         yield table.assign(**{CANNOT_LABEL: scan.unfit}) if scan.unfit else table
 
-    def _scan(self) -> Scan:
+    def _scan(self) -> ParsedVolume:
         is_lone_text = self.kind is Kind.TEXT and len(self.sources) == 1
         if self.kind in PAGE_FILES and not (self.has_scandata or is_lone_text):
             return page_files.read(self.sources, self.kind)
-        scan: Scan = import_module(f"{__package__}.{self.kind}").read(*self.sources)
+        folder = "ocr" if self.kind in (*PAGE_FILES, Kind.FEATURES) else "structured"
+        scan: ParsedVolume = import_module(f"{__package__}.{folder}.{self.kind}").read(
+            *self.sources
+        )
         return scan
 
 
-def _as_table(scan: Scan, name: str) -> pd.DataFrame:
+def _as_table(scan: ParsedVolume, name: str) -> pd.DataFrame:
     texts, labels, printed, ids, counts = zip(*scan.pages, strict=True)
     columns: dict[str, Any] = {
         # A file's name need not be valid Unicode.

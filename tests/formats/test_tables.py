@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pgm_pages import InputError, OutputError, PgmPagesWarning, read_pages
-from pgm_pages.formats import delimited, find_volumes, read_table, write_table
+from pgm_pages.formats import find_volumes, read_table, write_table
+from pgm_pages.formats.tables import delimited
 from tests.formats.samples import cells, save
 
 SUFFIXES = ["csv", "tsv", "jsonl", "parquet", "xlsx", "csv.gz", "jsonl.gz"]

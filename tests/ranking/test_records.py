@@ -8,7 +8,7 @@ import pytest
 import pgm_pages as pp
 from pgm_pages.formats.catalogues.marc import Entry
 from pgm_pages.formats.catalogues.records import read_texts
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
 
 pytestmark = pytest.mark.filterwarnings("ignore::pgm_pages.PgmPagesWarning")
 
@@ -149,7 +149,7 @@ def test_an_annif_corpus(saved):
 
 
 def test_every_marc_record_can_be_ranked(saved):
-    (texts,) = read_texts(Source(str(saved(FORMS["xml"]))))
+    (texts,) = read_texts(File(str(saved(FORMS["xml"]))))
     assert texts.index.tolist() == ["comets", "both", "unclassed", "bare"]
     assert texts.loc["unclassed", "text"].split() == ["Roses", "/", "Pruning."]
 

@@ -10,7 +10,7 @@ import pymarc
 from pymarc.exceptions import PymarcException
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
 
 DEPTHS = ("class", "subclass", "number")
 """Of QA76.73: Q, QA and QA76."""
@@ -59,7 +59,7 @@ def is_marc(head: bytes) -> bool:
     )
 
 
-def read_entries(source: Source) -> Iterator[Entry | None]:
+def read_entries(source: File) -> Iterator[Entry | None]:
     """Each record in turn; None for one that is damaged."""
     is_binary = _BINARY_START.match(source.head(1024).lstrip(_PADDING))
     number = 0
@@ -69,7 +69,7 @@ def read_entries(source: Source) -> Iterator[Entry | None]:
         raise InputError(f"{source} has no MARC records")
 
 
-def _binary(source: Source) -> Iterator[pymarc.Record | None]:
+def _binary(source: File) -> Iterator[pymarc.Record | None]:
     # pymarc's reader gives up at the first wrong length, and at a line break between records.
     with source.open() as stream:
         rest = b""
@@ -90,7 +90,7 @@ def _decoded(chunk: bytes) -> pymarc.Record | None:
         return None
 
 
-def _xml(source: Source) -> Iterator[pymarc.Record]:
+def _xml(source: File) -> Iterator[pymarc.Record]:
     handler = pymarc.XmlHandler()  # type: ignore[no-untyped-call]
     parser = cast(Any, xml.sax.make_parser())
     parser.setFeature(xml.sax.handler.feature_namespaces, True)

@@ -13,9 +13,9 @@ import pandas as pd
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError, PgmPagesWarning, SettingError, listing
 from pgm_pages.formats.catalogues import marc
-from pgm_pages.formats.columns import as_frame
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
 from pgm_pages.formats.tables import read_batches, read_table, table_format
+from pgm_pages.formats.tables.columns import as_frame
 
 RECORD_COLUMNS = ("text", "category", "source", "record")
 
@@ -39,7 +39,7 @@ def read_records(path: PathLike, depth: str = "subclass") -> pd.DataFrame:
     """
     if depth not in marc.DEPTHS:
         raise SettingError(f"`depth` must be one of {listing(marc.DEPTHS)}, not {depth!r}")
-    source = Source(os.fspath(path))
+    source = File(os.fspath(path))
     skipped: Counter[str] = Counter()
     if marc.is_marc(source.head(_HEAD)):
         records = pd.DataFrame(_from_marc(source, depth, skipped), columns=RECORD_COLUMNS)
@@ -57,7 +57,7 @@ def read_records(path: PathLike, depth: str = "subclass") -> pd.DataFrame:
     return records
 
 
-def read_texts(source: Source, *, lines: bool = False) -> Iterator[pd.DataFrame]:
+def read_texts(source: File, *, lines: bool = False) -> Iterator[pd.DataFrame]:
     """Texts to rank, a few thousand at a time, as tables of `text` whose index names each.
 
     A MARC record is its title, summary and headings, whether or not it has a class. A row of a
@@ -91,7 +91,7 @@ def in_batches(named_texts: Iterable[tuple[str, str]]) -> Iterator[pd.DataFrame]
         yield pd.DataFrame({"text": pd.Series(texts, pd.Index(names), dtype=object)})
 
 
-def _from_marc(source: Source, depth: str, skipped: Counter[str]) -> Iterator[Row]:
+def _from_marc(source: File, depth: str, skipped: Counter[str]) -> Iterator[Row]:
     for entry in marc.read_entries(source):
         if entry is None:
             skipped["damaged"] += 1
@@ -107,7 +107,7 @@ def _from_marc(source: Source, depth: str, skipped: Counter[str]) -> Iterator[Ro
                     yield text, min(classes), kind, entry.name
 
 
-def _whole_entries(source: Source) -> Iterator[tuple[str, str]]:
+def _whole_entries(source: File) -> Iterator[tuple[str, str]]:
     for number, entry in enumerate(marc.read_entries(source), start=1):
         if entry is None:
             warnings.warn(f"{source}: record {number} is damaged", PgmPagesWarning, stacklevel=2)
@@ -116,7 +116,7 @@ def _whole_entries(source: Source) -> Iterator[tuple[str, str]]:
             yield entry.name, "\n".join([entry.title, entry.abstract, entry.headings])
 
 
-def _is_annif(source: Source) -> bool:
+def _is_annif(source: File) -> bool:
     """Whether the first line with two cells is a text and URIs, where a table has its header."""
     head = source.head(_HEAD)
     lines = re.split("[\r\n]", head.decode(json.detect_encoding(head), "ignore"))
@@ -124,7 +124,7 @@ def _is_annif(source: Source) -> bool:
     return bool(_ANNIF_LINE.fullmatch(first))
 
 
-def _annif_lines(source: Source) -> Iterator[tuple[str, str, list[str]]]:
+def _annif_lines(source: File) -> Iterator[tuple[str, str, list[str]]]:
     with source.open_text() as stream:
         for name, line in numbered_lines(stream, str(source)):
             text, _, uris = line.partition("\t")
@@ -133,7 +133,7 @@ def _annif_lines(source: Source) -> Iterator[tuple[str, str, list[str]]]:
             yield name, text.strip(), [uri.strip('"<>') for uri in uris.split()]
 
 
-def _from_annif(source: Source, skipped: Counter[str]) -> Iterator[Row]:
+def _from_annif(source: File, skipped: Counter[str]) -> Iterator[Row]:
     for name, text, subjects in _annif_lines(source):
         if text and subjects:
             yield from ((text, subject, "abstracts", name) for subject in dict.fromkeys(subjects))
@@ -157,7 +157,7 @@ def _from_table(path: PathLike, skipped: Counter[str]) -> pd.DataFrame:
     return table.loc[usable, [*first, *table.columns.drop(first)]].reset_index(drop=True)
 
 
-def _table_texts(source: Source) -> Iterator[pd.DataFrame]:
+def _table_texts(source: File) -> Iterator[pd.DataFrame]:
     known, done = (*RECORD_COLUMNS, *_NAMES), 0
     for batch in read_batches(source, known):
         table = as_frame(batch, known)

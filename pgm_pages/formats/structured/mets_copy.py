@@ -9,8 +9,10 @@ from pathlib import Path
 from lxml import etree
 
 from pgm_pages.errors import PgmPagesWarning
+from pgm_pages.formats.files import File
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.mets import (
+from pgm_pages.formats.sections import Section
+from pgm_pages.formats.structured.mets import (
     EXACT_LABEL,
     PREDICTED,
     located_id,
@@ -19,9 +21,7 @@ from pgm_pages.formats.mets import (
     struct_map,
     work_of,
 )
-from pgm_pages.formats.mets_files import XLINK
-from pgm_pages.formats.sections import Section
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.structured.mets_files import XLINK
 
 # The types of the DFG-Viewer's structural data set that a run of pages can have.
 _DFG_TYPES = (
@@ -60,7 +60,7 @@ def dfg_type(label: object) -> str:
     return _TYPES.get(re.sub(r"[\s_-]", "", str(label).lower()), "section")
 
 
-def write(source: Source, sections: Sequence[Section], draft: Path, *, replace: bool) -> None:
+def write(source: File, sections: Sequence[Section], draft: Path, *, replace: bool) -> None:
     """Copy a METS file with a logical division for each section, linked to its pages."""
     root = parse(source, keep="everything")
     mets = mets_element(root, source)
@@ -100,7 +100,7 @@ def write(source: Source, sections: Sequence[Section], draft: Path, *, replace: 
 
 
 def _emptied_work(
-    mets: Element, physical: Element, links: Element, source: Source, replace: bool
+    mets: Element, physical: Element, links: Element, source: File, replace: bool
 ) -> Element:
     """The division that will hold the sections. The library's own give way only if asked to."""
     ns = namespace_of(mets)

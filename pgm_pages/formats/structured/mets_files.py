@@ -8,11 +8,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from pgm_pages.errors import InputError
+from pgm_pages.formats.files import File
 from pgm_pages.formats.markup import Element, namespace_of
 from pgm_pages.formats.page_files import read_file
+from pgm_pages.formats.parsed import Page
 from pgm_pages.formats.recognition import Kind, kind_of, suffix_of
-from pgm_pages.formats.scans import Page
-from pgm_pages.formats.sources import Source
 
 XLINK = "{http://www.w3.org/1999/xlink}"
 
@@ -21,7 +21,7 @@ _TEXT_TYPE = re.compile(r"text/|alto|page\+xml|hocr|application/(xhtml\+)?xml")
 _TEXT_USE = re.compile(r"fulltext|alto", re.I)
 _MAX_DEPTH = 4
 
-_Folders = dict[str, dict[str, Source]]
+_Folders = dict[str, dict[str, File]]
 """Text files by folder, relative to the METS file, and then by name, both case-folded."""
 
 
@@ -37,7 +37,7 @@ class _Layer(NamedTuple):
     """One fileGrp's text: for each page its link, if it has one, and its file, if that is there."""
 
     links: list[_Link | None]
-    files: list[Source | None]
+    files: list[File | None]
 
     @property
     def missing(self) -> list[str]:
@@ -49,7 +49,7 @@ def file_ids(div: Element) -> list[str]:
     return [name for part in div.iter(f"{ns}fptr", f"{ns}area") if (name := part.get("FILEID"))]
 
 
-def text_files(mets: Source, companions: Sequence[Source]) -> list[Source]:
+def text_files(mets: File, companions: Sequence[File]) -> list[File]:
     """Every file that reading the METS may open."""
     try:
         return [file for files in _index(mets, companions).values() for file in files.values()]
@@ -58,7 +58,7 @@ def text_files(mets: Source, companions: Sequence[Source]) -> list[Source]:
 
 
 def page_texts(
-    mets: Element, pages: list[Element], source: Source, companions: Sequence[Source]
+    mets: Element, pages: list[Element], source: File, companions: Sequence[File]
 ) -> tuple[list[Page], str | None]:
     """Each page's text, and why there is none if the METS came without it."""
     folders = _index(source, companions)
@@ -109,10 +109,10 @@ def _links(mets: Element, pages: list[Element]) -> list[list[_Link]]:
     return links
 
 
-def _index(mets: Source, companions: Sequence[Source]) -> _Folders:
+def _index(mets: File, companions: Sequence[File]) -> _Folders:
     folders: _Folders = defaultdict(dict)
 
-    def add(entry: Source, folder: str, depth: int) -> None:
+    def add(entry: File, folder: str, depth: int) -> None:
         if entry.is_folder:
             if depth < _MAX_DEPTH:
                 inner = posixpath.join(folder, entry.name.casefold())
@@ -121,7 +121,7 @@ def _index(mets: Source, companions: Sequence[Source]) -> _Folders:
         elif (suffix := suffix_of(entry)) in _TEXT_SUFFIXES:
             folders[folder][entry.name.casefold()] = entry
         elif suffix == "zip" and not depth and not re.search("_(jp2|tif|jpg|images)", entry.name):
-            add(Source("", entry), folder, depth)
+            add(File("", entry), folder, depth)
 
     for companion in companions:
         add(companion, "", 0)
@@ -172,10 +172,10 @@ def _layers_by_image_name(links: list[list[_Link]], folders: _Folders) -> Iterat
             yield _Layer([_Link(name, None, True) if name else None for name in names], files)
 
 
-def _read(layer: _Layer, mets: Source) -> list[Page]:
+def _read(layer: _Layer, mets: File) -> list[Page]:
     texts = []
-    contents: dict[Source, list[Page]] = {}
-    turns: dict[Source, int] = defaultdict(int)
+    contents: dict[File, list[Page]] = {}
+    turns: dict[File, int] = defaultdict(int)
     for link, file in zip(layer.links, layer.files, strict=True):
         if link is None or file is None:
             texts.append(Page(""))

@@ -3,18 +3,18 @@
 import re
 
 from pgm_pages.errors import InputError
+from pgm_pages.formats.files import File
 from pgm_pages.formats.markup import Element, parse, whole_number
-from pgm_pages.formats.scans import Page, Scan, rejoin
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.parsed import Page, ParsedVolume, rejoin
 
 _LEAF = re.compile(r"_(\d{1,9})\.djvu$")
 
 
-def read(source: Source, scandata: Source | None = None) -> Scan:
+def read(source: File, scandata: File | None = None) -> ParsedVolume:
     pages = read_pages(source)
     if scandata is None:
-        return Scan(pages)
-    return Scan(
+        return ParsedVolume(pages)
+    return ParsedVolume(
         [
             page._replace(
                 label=leaf.findtext("{*}pageType"), printed_page=leaf.findtext("{*}pageNumber")
@@ -24,7 +24,7 @@ def read(source: Source, scandata: Source | None = None) -> Scan:
     )
 
 
-def read_pages(source: Source) -> list[Page]:
+def read_pages(source: File) -> list[Page]:
     return [Page(_text(page), page_id=page.get("usemap")) for page in parse(source).iter("OBJECT")]
 
 
@@ -37,7 +37,7 @@ def _text(page: Element) -> str:
     return rejoin("\n".join(filter(None, map(str.strip, lines))))
 
 
-def _leaves_of(pages: list[Page], source: Source, scandata: Source) -> list[Element]:
+def _leaves_of(pages: list[Page], source: File, scandata: File) -> list[Element]:
     """Each page's leaf. Colour cards and rejected scans are in the scandata alone."""
     leaves = parse(scandata).findall(".//{*}pageData/{*}page")
     leaves.sort(key=lambda leaf: whole_number(leaf.get("leafNum")) or 0)

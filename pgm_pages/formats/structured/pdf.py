@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pgm_pages.errors import InputError, PgmPagesWarning
-from pgm_pages.formats.scans import Page, Scan, rejoin
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
+from pgm_pages.formats.parsed import Page, ParsedVolume, rejoin
 
 if TYPE_CHECKING:
     from pgm_pages.formats.sections import Section
@@ -21,7 +21,7 @@ _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 _OWN_BOOKMARKS = "Page labels"
 
 
-def read(source: Source) -> Scan:
+def read(source: File) -> ParsedVolume:
     import pypdfium2
 
     try:
@@ -31,14 +31,16 @@ def read(source: Source) -> Scan:
         raise InputError(f"{source} is not a readable PDF: {error}") from error
     blank = sum(not page.text for page in pages)
     if blank == len(pages):
-        return Scan(pages, unfit=f"{source} has no text layer: run OCR on it, as with OCRmyPDF")
+        return ParsedVolume(
+            pages, unfit=f"{source} has no text layer: run OCR on it, as with OCRmyPDF"
+        )
     if blank > _USUALLY_BLANK * len(pages):
         message = f"{source}: {blank} of {len(pages)} pages have no text; they may need OCR"
         warnings.warn(message, PgmPagesWarning, stacklevel=2)
-    return Scan(pages)
+    return ParsedVolume(pages)
 
 
-def write(source: Source, sections: Sequence["Section"], draft: Path, *, replace: bool) -> None:
+def write(source: File, sections: Sequence["Section"], draft: Path, *, replace: bool) -> None:
     """Copy a PDF with a bookmark for each section, after its own or in their place."""
     import pypdf
 
@@ -65,7 +67,7 @@ def write(source: Source, sections: Sequence["Section"], draft: Path, *, replace
         raise InputError(f"cannot copy the PDF {source}: {error}") from error
 
 
-def _file_or_bytes(source: Source) -> Path | bytes:
+def _file_or_bytes(source: File) -> Path | bytes:
     packed = source.archive or source.name.lower().endswith((".gz", ".bz2"))
     return source.read() if packed else source.on_disk
 

@@ -12,9 +12,9 @@ from lxml import etree
 
 from pgm_pages.documents.table import HYPHENS
 from pgm_pages.errors import InputError
+from pgm_pages.formats.files import File
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.scans import SOFT_HYPHEN, Page, Scan, rejoin, without_page_breaks
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.parsed import SOFT_HYPHEN, Page, ParsedVolume, rejoin, without_page_breaks
 
 # Unicode sets these two aside for a program's own use.
 _LINE, _EVENT = "\ufdd0", "\ufdd1"
@@ -51,7 +51,7 @@ class _Sheet:
         return Page(text, label, self.printed_page, self.page_id)
 
 
-def read(source: Source) -> Scan:
+def read(source: File) -> ParsedVolume:
     root = parse(source, keep="all text", entities=True)
     ns = namespace_of(root)
     _remove_unprinted(root, ns)
@@ -63,7 +63,7 @@ def read(source: Source) -> Scan:
     sheets = _fill(events, pieces)
     pages = [page for sheet in sheets if (page := sheet.page()).text or not sheet.is_duplicate]
     pages = pages[1:] if len(pages) > 1 and not pages[0].text else pages
-    return Scan(pages, unfit=without_page_breaks(source, pages, "it needs <pb/> elements"))
+    return ParsedVolume(pages, unfit=without_page_breaks(source, pages, "it needs <pb/> elements"))
 
 
 def _remove_unprinted(root: Element, ns: str) -> None:

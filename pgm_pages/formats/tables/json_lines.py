@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.json
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.columns import TEXT, as_counts, column_name, from_values
-from pgm_pages.formats.delimited import as_json, read_lines
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
+from pgm_pages.formats.tables.columns import TEXT, as_counts, column_name, from_values
+from pgm_pages.formats.tables.delimited import as_json, read_lines
 
 
 def parse_json(text: str, where: object) -> Any:
@@ -21,7 +21,7 @@ def parse_json(text: str, where: object) -> Any:
         raise InputError(f"{where} is not valid JSON ({error})") from error
 
 
-def read(source: Source, known: Collection[str]) -> Iterator[pa.Table]:
+def read(source: File, known: Collection[str]) -> Iterator[pa.Table]:
     with source.open_text() as stream:
         line = 1
         while block := read_lines(stream, source):
@@ -75,7 +75,7 @@ def _parsed(block: str) -> pa.Table | None:
     return None
 
 
-def _from_records(records: list[Any], known: Collection[str], source: Source) -> pa.Table:
+def _from_records(records: list[Any], known: Collection[str], source: File) -> pa.Table:
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f'{source}: each row must be a JSON object, such as {{"text": "..."}}')
     columns = {}

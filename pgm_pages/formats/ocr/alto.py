@@ -3,15 +3,15 @@
 import re
 
 from pgm_pages.documents.table import HYPHENS
+from pgm_pages.formats.files import File
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.scans import SOFT_HYPHEN, Page, rejoin
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.parsed import SOFT_HYPHEN, Page, rejoin
 
 _HYPHENS = frozenset(HYPHENS)
 _PUNCTUATION = re.compile(r"[^\w\u0300-\u036f]*$")
 
 
-def read_pages(source: Source) -> list[Page]:
+def read_pages(source: File) -> list[Page]:
     root = parse(source)
     ns = namespace_of(root)
     order = [ref.get("REF") for ref in root.iterfind(f"{ns}ReadingOrder//{ns}ElementRef")]

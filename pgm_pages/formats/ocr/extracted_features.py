@@ -3,18 +3,20 @@
 from typing import Any
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.json_lines import parse_json
-from pgm_pages.formats.scans import Page, Scan
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
+from pgm_pages.formats.parsed import Page, ParsedVolume
+from pgm_pages.formats.tables.json_lines import parse_json
 
 _BRACKETS = dict(zip(["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"], "()[]{}", strict=True))
 
 
-def read(source: Source) -> Scan:
+def read(source: File) -> ParsedVolume:
     volume = parse_json(source.text(), source)
     try:
         pages = sorted(volume.get("data", volume)["features"]["pages"], key=lambda p: int(p["seq"]))
-        return Scan([Page(None, page_id=str(page["seq"]), counts=_counts(page)) for page in pages])
+        return ParsedVolume(
+            [Page(None, page_id=str(page["seq"]), counts=_counts(page)) for page in pages]
+        )
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(
             f"{source} is not an Extracted Features volume with word counts ({error!r})"

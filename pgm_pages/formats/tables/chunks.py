@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 
 from pgm_pages._base.arrays import Ints
 from pgm_pages.errors import InputError, OutputError, PgmPagesWarning, listing
-from pgm_pages.formats.columns import TEXT, as_frame, joined
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
 from pgm_pages.formats.tables import PAGE_COLUMNS, read_batches
+from pgm_pages.formats.tables.columns import TEXT, as_frame, joined
 
 CHUNK_PAGES = 10_000
 
@@ -35,7 +35,7 @@ _OTHER_NAMES = {
 }
 
 
-def page_tables(source: Source, name: str, chunk_pages: int | None) -> Iterator[pd.DataFrame]:
+def page_tables(source: File, name: str, chunk_pages: int | None) -> Iterator[pd.DataFrame]:
     """Only the last row of a file can show that a document is complete, so a file of more than one
     chunk is read twice: first for its document names alone.
     """
@@ -62,7 +62,7 @@ def page_tables(source: Source, name: str, chunk_pages: int | None) -> Iterator[
         yield _page_table(chunk, source, name)
 
 
-def _page_table(cells: pa.Table, source: Source, name: str) -> pd.DataFrame:
+def _page_table(cells: pa.Table, source: File, name: str) -> pd.DataFrame:
     if {"text", "counts"}.isdisjoint(cells.column_names):
         raise InputError(
             f"{source} needs a `text` or a `counts` column; it has {listing(cells.column_names)}"
@@ -84,7 +84,7 @@ def _page_table(cells: pa.Table, source: Source, name: str) -> pd.DataFrame:
     return table
 
 
-def _warn_of_other_names(columns: list[str], source: Source) -> None:
+def _warn_of_other_names(columns: list[str], source: File) -> None:
     for wanted, (pattern, consequence) in _OTHER_NAMES.items():
         if wanted not in columns and (alike := list(filter(pattern.fullmatch, columns))):
             message = (
@@ -94,7 +94,7 @@ def _warn_of_other_names(columns: list[str], source: Source) -> None:
             warnings.warn(message, PgmPagesWarning, stacklevel=2)
 
 
-def _warn_of_misspelling(labels: list[str], source: Source) -> None:
+def _warn_of_misspelling(labels: list[str], source: File) -> None:
     spellings: dict[str, str] = {}
     for label in labels:
         other = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
@@ -103,7 +103,7 @@ def _warn_of_misspelling(labels: list[str], source: Source) -> None:
             warnings.warn(message, PgmPagesWarning, stacklevel=2)
 
 
-def _documents(cells: pa.Table, source: Source, rows_before: int) -> pa.ChunkedArray:
+def _documents(cells: pa.Table, source: File, rows_before: int) -> pa.ChunkedArray:
     names = cells["document"] if "document" in cells.column_names else pa.nulls(len(cells))
     if names.null_count:
         row = rows_before + pc.index(names.is_null(), True).as_py() + 1
@@ -116,7 +116,7 @@ def _emptying(batches: list[pa.Table]) -> Iterator[pa.Table]:
         yield batches.pop(0)
 
 
-def _plan(batches: Iterable[pa.Table], source: Source, chunk_pages: int) -> Ints:
+def _plan(batches: Iterable[pa.Table], source: File, chunk_pages: int) -> Ints:
     """Each row's chunk. Names are hashed to save memory: a collision only shares a chunk."""
     hashes, rows = [], 0
     for batch in batches:
@@ -141,7 +141,7 @@ def _enlarged(batches: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
 
 
 def _pieces(
-    batches: Iterable[pa.Table], chunk_of_row: Ints, source: Source
+    batches: Iterable[pa.Table], chunk_of_row: Ints, source: File
 ) -> Iterator[tuple[int, pa.Table]]:
     """The file's batches, each cut into the parts that belong to one chunk."""
     done = 0

@@ -8,13 +8,13 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.parquet
 
-from pgm_pages.formats.columns import TEXT
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
+from pgm_pages.formats.tables.columns import TEXT
 
 _ROW_GROUP = 20_000
 
 
-def read(source: Source, _known: Collection[str]) -> Iterator[pa.Table]:
+def read(source: File, _known: Collection[str]) -> Iterator[pa.Table]:
     with source.open() as stream:
         seekable = stream if isinstance(stream, io.BufferedReader) else io.BytesIO(source.read())
         # Without these two settings a whole row group is held, which may be the whole file.

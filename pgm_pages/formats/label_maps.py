@@ -10,10 +10,10 @@ import pandas as pd
 
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError, SettingError, listing
-from pgm_pages.formats.columns import as_label, as_labels
-from pgm_pages.formats.json_lines import parse_json
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
 from pgm_pages.formats.tables import read_table
+from pgm_pages.formats.tables.columns import as_label, as_labels
+from pgm_pages.formats.tables.json_lines import parse_json
 
 LabelMap: TypeAlias = Mapping[Any, Any] | PathLike
 
@@ -66,7 +66,7 @@ def map_labels(pages: pd.DataFrame, renaming: Mapping[Any, Any]) -> pd.DataFrame
 
 def _pairs_in_file(path: Path) -> list[tuple[Any, Any]]:
     if path.suffix.lower() == ".json":
-        renaming = parse_json(Source(str(path)).text(), path)
+        renaming = parse_json(File(str(path)).text(), path)
         if not isinstance(renaming, dict):
             raise InputError(f'{path} must be one JSON object, such as {{"Chapter": "body"}}')
         return list(renaming.items())

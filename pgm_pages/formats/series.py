@@ -7,13 +7,13 @@ from itertools import pairwise
 from os.path import commonprefix
 
 from pgm_pages.errors import PgmPagesWarning, listing
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
 
 _NUMBERED = re.compile(r"[0-9]|(^|[\W_]|^p)[ivxl]+$", re.I)
 _LAST_NUMBER = re.compile(r"(?<![0-9])([0-9]+)([^0-9]*)$")
 
 
-def without_notes(files: tuple[Source, ...]) -> tuple[Source, ...]:
+def without_notes(files: tuple[File, ...]) -> tuple[File, ...]:
     """Among numbered pages, a text file without a number has no place, and would shift them."""
     notes = [file for file in files if not _NUMBERED.search(file.stem)]
     if not notes or 2 * len(notes) >= len(files):
@@ -25,7 +25,7 @@ def without_notes(files: tuple[Source, ...]) -> tuple[Source, ...]:
     return tuple(file for file in files if _NUMBERED.search(file.stem))
 
 
-def warn_of_disorder(files: Sequence[Source]) -> None:
+def warn_of_disorder(files: Sequence[File]) -> None:
     """Speak up unless the files are one series, in which 2r and 2v may share a number."""
     if len(files) < 2:
         return

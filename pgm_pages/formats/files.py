@@ -35,11 +35,11 @@ _EXTENSION = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class File:
     """A file or a folder. Inside a zip, `path` is the member's name, and the top is ''."""
 
     path: str
-    archive: "Source | None" = None
+    archive: "File | None" = None
 
     def __str__(self) -> str:
         return f"{self.archive}/{self.path}".rstrip("/") if self.archive else self.path
@@ -55,8 +55,8 @@ class Source:
         return stem_of(self.name)
 
     @property
-    def parent(self) -> "Source":
-        return Source(os.path.dirname(self.path), self.archive)  # noqa: PTH120
+    def parent(self) -> "File":
+        return File(os.path.dirname(self.path), self.archive)  # noqa: PTH120
 
     @property
     def on_disk(self) -> Path:
@@ -78,7 +78,7 @@ class Source:
         except OSError as error:
             raise InputError(f"cannot read {self}: {error.strerror}") from error
 
-    def listing(self) -> tuple[list["Source"], list["Source"]]:
+    def listing(self) -> tuple[list["File"], list["File"]]:
         """This folder's files and its subfolders, in natural order, without hidden ones."""
         if self.archive:
             children = _opened(self.archive).folders.get(self.path, {})
@@ -90,14 +90,14 @@ class Source:
                     if entry.is_file() or entry.is_dir() or entry.is_symlink()
                 }
         prefix = self.path.rstrip("/") + "/" if self.path else ""
-        files: list[Source] = []
-        folders: list[Source] = []
+        files: list[File] = []
+        folders: list[File] = []
         for name in sorted(children, key=natural_order):
             if not name.startswith((".", "~$", "__MACOSX")):
-                (folders if children[name] else files).append(Source(prefix + name, self.archive))
+                (folders if children[name] else files).append(File(prefix + name, self.archive))
         return files, folders
 
-    def lies_in(self, folder: "Source") -> bool:
+    def lies_in(self, folder: "File") -> bool:
         """Whether this is still inside `folder` once symbolic links are followed."""
         if self.archive:
             return self.archive.lies_in(folder) if folder.archive is None else True
@@ -208,7 +208,7 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return parts, name
 
 
-def check_expansion(archive: zipfile.ZipFile, source: Source) -> None:
+def check_expansion(archive: zipfile.ZipFile, source: File) -> None:
     if sum(member.file_size for member in archive.infolist()) > _allowance(source.size):
         raise _too_expansive(source)
 
@@ -217,7 +217,7 @@ def _allowance(size: int) -> int:
     return max(_ALWAYS_ALLOWED, MAX_EXPANSION * size)
 
 
-def _too_expansive(source: Source) -> InputError:
+def _too_expansive(source: File) -> InputError:
     return InputError(
         f"{source} expands past the limit of {MAX_EXPANSION} times its size, or "
         f"{MAX_BYTES >> 20} MiB a file: unpack it first if it is genuine"
@@ -231,7 +231,7 @@ class _Archive(NamedTuple):
     """For each folder, its children's names and whether each is a folder."""
 
 
-def _opened(source: Source) -> _Archive:
+def _opened(source: File) -> _Archive:
     with source._explaining():
         state = source.on_disk.stat()
         # A forked process must not share its parent's position in the file.
@@ -239,7 +239,7 @@ def _opened(source: Source) -> _Archive:
 
 
 @lru_cache(maxsize=MAX_ZIP_DEPTH)
-def _indexed(source: Source, _version: tuple[int, ...]) -> _Archive:
+def _indexed(source: File, _version: tuple[int, ...]) -> _Archive:
     if _depth(source) >= MAX_ZIP_DEPTH:
         raise InputError(f"{source}: zips are nested more than {MAX_ZIP_DEPTH} deep")
     try:
@@ -261,5 +261,5 @@ def _indexed(source: Source, _version: tuple[int, ...]) -> _Archive:
     return _Archive(file, members, folders)
 
 
-def _depth(source: Source) -> int:
+def _depth(source: File) -> int:
     return 1 + _depth(source.archive) if source.archive else 0

@@ -17,8 +17,8 @@ import pyarrow as pa
 
 from pgm_pages._base.atomic import PathLike, writing
 from pgm_pages.errors import InputError, OutputError, SettingError, listing
-from pgm_pages.formats.columns import TEXT, as_counts, as_frame, from_values, joined, tidy
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
+from pgm_pages.formats.tables.columns import TEXT, as_counts, as_frame, from_values, joined, tidy
 
 PAGE_COLUMNS = ("document", "page", "text", "counts", "label", "printed_page", "page_id")
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
@@ -39,13 +39,13 @@ def read_table(
     missing. Each of `required` must be there.
     """
     known = {*columns, *required}
-    table = as_frame(joined(list(read_batches(Source(os.fspath(path)), known))), known)
+    table = as_frame(joined(list(read_batches(File(os.fspath(path)), known))), known)
     if missing := [name for name in required if name not in table]:
         raise InputError(f"{path} has no column {listing(missing)}; it has {listing(table, 30)}")
     return table
 
 
-def read_batches(source: Source, known: Collection[str]) -> Generator[pa.Table, None, None]:
+def read_batches(source: File, known: Collection[str]) -> Generator[pa.Table, None, None]:
     """A table a few megabytes at a time, tidied; at least one batch, which may have no rows."""
     reader = import_module(f"{__package__}.{_reader_of(source)}")
     try:
@@ -55,7 +55,7 @@ def read_batches(source: Source, known: Collection[str]) -> Generator[pa.Table, 
         raise InputError(f"cannot read the table {source}: {error}") from error
 
 
-def holds_pages(source: Source) -> bool:
+def holds_pages(source: File) -> bool:
     """Whether a table found in a folder is a page table, and not labels or other metadata."""
     try:
         with closing(read_batches(source, PAGE_COLUMNS)) as batches:
@@ -137,7 +137,7 @@ def _write(batches: Iterable[pa.Table], stream: IO[bytes], format: str) -> None:
         import_module(f"{__package__}.{name}").write(batches, stream)
 
 
-def _reader_of(source: Source) -> str:
+def _reader_of(source: File) -> str:
     head = source.head(1024)
     if head.startswith(b"PAR1"):
         return "parquet"

@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.json_lines import parse_json
-from pgm_pages.formats.scans import Page, Scan
+from pgm_pages.formats.files import File
+from pgm_pages.formats.parsed import Page, ParsedVolume
 from pgm_pages.formats.sections import Section
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.tables.json_lines import parse_json
 
 _Json = dict[str, Any]
 _OWN_RANGES = "/range/pgm-pages-"
 
 
-def read(source: Source) -> Scan:
+def read(source: File) -> ParsedVolume:
     _, canvases = _manifest(source)
     unfit = f"{source} is a IIIF manifest, which has no text: label the volume's OCR files instead"
-    return Scan([Page("", page_id=canvas) for canvas in canvases], unfit=unfit)
+    return ParsedVolume([Page("", page_id=canvas) for canvas in canvases], unfit=unfit)
 
 
-def write(source: Source, sections: Sequence[Section], draft: Path, *, replace: bool) -> None:
+def write(source: File, sections: Sequence[Section], draft: Path, *, replace: bool) -> None:
     """Copy a manifest with a range for each section, after its own or in their place."""
     manifest, canvases = _manifest(source)
     by_page = dict(enumerate(canvases, 1))
@@ -62,7 +62,7 @@ def _version_3(top: str, parts: list[tuple[str, str, list[str]]]) -> list[_Json]
     return [a_range(top, "Contents", ranges)]
 
 
-def _manifest(source: Source) -> tuple[_Json, list[str]]:
+def _manifest(source: File) -> tuple[_Json, list[str]]:
     manifest = parse_json(source.text(), source)
     try:
         if "sequences" in manifest:

@@ -5,22 +5,22 @@ import re
 from lxml import etree
 
 from pgm_pages.errors import InputError
+from pgm_pages.formats.files import File
 from pgm_pages.formats.markup import Element, parse
-from pgm_pages.formats.scans import Page, rejoin
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.parsed import Page, rejoin
 
 _PRINTED_PAGE = re.compile(r"""\blpageno\s+["']?([^;"']+)""")
 _CHARSET = re.compile(rb"<meta[^>]+charset", re.I)
 _BLOCKS = {"br", "div", "p", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
-def read_pages(source: Source) -> list[Page]:
+def read_pages(source: File) -> list[Page]:
     pages: list[Page] = []
     _find_pages(_root(source), pages)
     return pages
 
 
-def _root(source: Source) -> Element:
+def _root(source: File) -> Element:
     content = source.read()
     try:
         return parse(source, content, keep="elements" if b"ocrx_word" in content else "all text")
@@ -34,7 +34,7 @@ def _root(source: Source) -> Element:
     return _html(source, content, None)
 
 
-def _html(source: Source, content: bytes, encoding: str | None) -> Element:
+def _html(source: File, content: bytes, encoding: str | None) -> Element:
     parser = etree.HTMLParser(encoding=encoding, remove_comments=True, remove_pis=True)
     try:
         root = etree.fromstring(content, parser)

@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pgm_pages.errors import InputError
-from pgm_pages.formats.columns import (
+from pgm_pages.formats.files import File
+from pgm_pages.formats.tables.columns import (
     HEADER_ROWS,
     NUMBER,
     TEXT,
@@ -22,7 +23,6 @@ from pgm_pages.formats.columns import (
     from_rows,
     without_filler,
 )
-from pgm_pages.formats.sources import Source
 
 BLOCK = 2**22
 """Characters read at a time."""
@@ -35,7 +35,7 @@ _FORMULA = "'*[=+\\-@\t\r]"
 _SEPARATOR_HINT = re.compile(r'"?sep=."?\n', re.I)
 
 
-def read_lines(stream: IO[str], source: Source) -> str:
+def read_lines(stream: IO[str], source: File) -> str:
     """The next block of whole lines."""
     block = stream.read(BLOCK)
     rest = stream.readline(MAX_ROW)
@@ -60,7 +60,7 @@ def find_layout(start: str, known: Collection[str]) -> tuple[str, list[str], int
     return max(layouts, key=lambda layout: (layout[3], len(layout[1])))
 
 
-def read(source: Source, known: Collection[str]) -> Iterator[pa.Table]:
+def read(source: File, known: Collection[str]) -> Iterator[pa.Table]:
     with source.open_text() as stream:
         block = read_lines(stream, source)
         separator, header, line, _ = find_layout(block, known)
@@ -147,7 +147,7 @@ def _irregular_rows(
     separator: str,
     header: list[str],
     spaced: bool,
-    source: Source,
+    source: File,
     skipped: int,
 ) -> Iterator[list[str]]:
     csv.field_size_limit(max(MAX_ROW, csv.field_size_limit()))

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from math import inf
 
+from pgm_pages.formats.files import File
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.scans import Page, rejoin
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.parsed import Page, rejoin
 
 _CUSTOM_INDEX = re.compile(r"readingOrder\s*\{\s*index:\s*(\d+)")
 
 
-def read_pages(source: Source) -> list[Page]:
+def read_pages(source: File) -> list[Page]:
     root = parse(source)
     ns = namespace_of(root)
     return [_page(page, root.get("pcGtsId"), ns) for page in root.iterchildren(f"{ns}Page")]

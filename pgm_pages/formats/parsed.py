@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from pgm_pages.documents.table import HYPHENS
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.files import File
 
 SOFT_HYPHEN = "\u00ad"
 LONGEST_LONE_PAGE = 20_000
@@ -23,7 +23,7 @@ class Page(NamedTuple):
     counts: dict[str, int] | None = None
 
 
-class Scan(NamedTuple):
+class ParsedVolume(NamedTuple):
     pages: list[Page]
     numbers: list[int] | None = None
     """Each page's `page`, where the file gives it; otherwise they count from 1."""
@@ -45,7 +45,7 @@ def rejoin(text: str) -> str:
     return mended.replace(SOFT_HYPHEN, "") if SOFT_HYPHEN + "\n" not in mended else mended
 
 
-def without_page_breaks(source: Source, pages: list[Page], advice: str) -> str | None:
+def without_page_breaks(source: File, pages: list[Page], advice: str) -> str | None:
     if len(pages) > 1 or len(pages[0].text or "") <= LONGEST_LONE_PAGE:
         return None
     return f"{source} has no page breaks, so it cannot be labelled page by page: {advice}"

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import product
 
 from pgm_pages.errors import InputError
+from pgm_pages.formats.files import File
 from pgm_pages.formats.markup import Element, namespace_of, parse, whole_number
-from pgm_pages.formats.mets_files import XLINK, file_ids, page_texts
-from pgm_pages.formats.scans import Page, Scan
-from pgm_pages.formats.sources import Source
+from pgm_pages.formats.parsed import Page, ParsedVolume
+from pgm_pages.formats.structured.mets_files import XLINK, file_ids, page_texts
 
 PREDICTED = "PREDICTED"
 """The TYPE of a structMap written beside a logical one that had to stay."""
@@ -26,12 +26,12 @@ _PAGE_TAGS = re.compile(r"(?![IVXLCDM]+$)[A-Z_]{3,}(\s*,\s*[A-Z_]{3,})*")
 _ESCAPE = re.compile("_x([0-9A-F]{6})_")
 
 
-def read(source: Source, *companions: Source) -> Scan:
+def read(source: File, *companions: File) -> ParsedVolume:
     mets = mets_element(parse(source), source)
     _, divs = physical_pages(mets, source)
     pages = list(divs.values())
     texts, unfit = page_texts(mets, pages, source, companions)
-    return Scan(
+    return ParsedVolume(
         [
             Page(text.text, label, div.get("ORDERLABEL") or text.printed_page, div.get("ID"))
             for div, text, label in zip(pages, texts, _labels(mets, pages), strict=True)
@@ -41,7 +41,7 @@ def read(source: Source, *companions: Source) -> Scan:
     )
 
 
-def mets_element(root: Element, source: Source) -> Element:
+def mets_element(root: Element, source: File) -> Element:
     """The root itself, or the record in an OAI-PMH response."""
     records = list(root.iter("{*}mets")) if root.tag.endswith("OAI-PMH") else [root]
     if len(records) != 1:
@@ -54,7 +54,7 @@ def struct_map(mets: Element, kind: str) -> Element | None:
     return next((found for found in maps if found.get("TYPE", "").upper() == kind), None)
 
 
-def physical_pages(mets: Element, source: Source) -> tuple[Element, dict[int, Element]]:
+def physical_pages(mets: Element, source: File) -> tuple[Element, dict[int, Element]]:
     """The physical map, and its pages by number: their ORDER, if each has its own."""
     ns = namespace_of(mets)
     physical = struct_map(mets, "PHYSICAL")

@@ -15,16 +15,16 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.escape import unescape
 
 from pgm_pages.errors import InputError, OutputError, PgmPagesWarning, listing
-from pgm_pages.formats.columns import HEADER_ROWS, find_header, from_rows, without_filler
-from pgm_pages.formats.delimited import as_text
-from pgm_pages.formats.sources import Source, check_expansion
+from pgm_pages.formats.files import File, check_expansion
+from pgm_pages.formats.tables.columns import HEADER_ROWS, find_header, from_rows, without_filler
+from pgm_pages.formats.tables.delimited import as_text
 
 _MAX_ROWS = 2**20
 _MAX_CELL = 2**15 - 1
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def read(source: Source, known: Collection[str]) -> Iterator[pa.Table]:
+def read(source: File, known: Collection[str]) -> Iterator[pa.Table]:
     """The sheet whose header has the most known names."""
     content = io.BytesIO(source.read())
     try:
