@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from pgm_pages.views.lettering import SMALL, text_width
 from pgm_pages.views.palette import INK, MUTED, SHADE
 from pgm_pages.views.shapes import Line, Point, Shape, Sketch, Text
+from pgm_pages.views.text_metrics import SMALL, text_width
 
 
 def ticks(low: float, high: float, most: float, whole: bool = False) -> list[float]:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pgm_pages.views.lettering import SMALL, text_width
 from pgm_pages.views.palette import INK, MUTED, PAPER, SHADE, tint
 from pgm_pages.views.shapes import Box, Group, Shape, Text
+from pgm_pages.views.text_metrics import SMALL, text_width
 
 _HEADER = 22
 _ROW = 17

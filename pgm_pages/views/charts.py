@@ -4,10 +4,10 @@ from pgm_pages.errors import InputError
 from pgm_pages.sequence.classifier import PageClassifier
 from pgm_pages.sequence.evaluation import CALIBRATION_BINS, Evaluation
 from pgm_pages.views.axes import Axis, Plot
-from pgm_pages.views.lettering import SMALL, counted
 from pgm_pages.views.palette import ACCENT, MUTED, PAPER, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Box, Group, Line, Text, dot, flow
+from pgm_pages.views.text_metrics import SMALL, counted
 
 _MAX_DOTS = 60
 

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import pygraphviz
 
-from pgm_pages.views.lettering import NORMAL, SMALL, text_width
 from pgm_pages.views.palette import INK, MUTED, PAPER
 from pgm_pages.views.shapes import (
     WIDTH,
@@ -26,6 +25,7 @@ from pgm_pages.views.shapes import (
     flow,
     paragraph,
 )
+from pgm_pages.views.text_metrics import NORMAL, SMALL, text_width
 
 _POINTS_PER_INCH = 72
 _PADDING = 3

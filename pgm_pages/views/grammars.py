@@ -10,11 +10,11 @@ from pgm_pages.errors import InputError
 from pgm_pages.grammar import END, START, Grammar
 from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
-from pgm_pages.views.lettering import chance, counted, distinct_names
 from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Sketch
 from pgm_pages.views.steps import Steps, Walk, walk_of
+from pgm_pages.views.text_metrics import chance, counted, distinct_names
 
 if TYPE_CHECKING:
     from pgm_pages.sequence.classifier import PageClassifier

@@ -10,10 +10,10 @@ from pgm_pages._base.arrays import normalise
 from pgm_pages.errors import InputError
 from pgm_pages.sequence.classifier import PageClassifier
 from pgm_pages.sequence.evaluation import Evaluation
-from pgm_pages.views.lettering import NORMAL, SMALL, chance, distinct_names, shorten, text_width
 from pgm_pages.views.palette import ACCENT, ALERT, FAINT, INK, MUTED, PAPER, WASH, ink_on, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import WIDTH, Box, Sketch, Text, flow, paragraph, stack
+from pgm_pages.views.text_metrics import NORMAL, SMALL, chance, distinct_names, shorten, text_width
 
 MAX_ROWS = 60
 MAX_COLUMNS = 40

@@ -15,10 +15,10 @@ from pgm_pages.documents.labels import LabelMatcher, as_category, is_missing
 from pgm_pages.documents.table import UNNAMED_DOCUMENT
 from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.axes import ticks
-from pgm_pages.views.lettering import SMALL, chance, counted, distinct_names, shorten, text_width
 from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, WASH, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, dot, flow, stack
+from pgm_pages.views.text_metrics import SMALL, chance, counted, distinct_names, shorten, text_width
 
 MAX_ROWS = 16
 """Unless the labels, given or true, need more."""

@@ -12,10 +12,10 @@ from pgm_pages.grammar import END, START, State
 from pgm_pages.grammar.graph import Graph
 from pgm_pages.grammar.merging import Merge, merge_states, path_graph
 from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
-from pgm_pages.views.lettering import NORMAL, counted, distinct_names
 from pgm_pages.views.palette import FAINT, INK, MUTED, colours, ink_on, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Sketch, flow, legend, paragraph, stack
+from pgm_pages.views.text_metrics import NORMAL, counted, distinct_names
 
 MAX_STEPS = 24
 MAX_PAGES = 2000
@@ -37,18 +37,18 @@ def merging(pages: PageTable, documents: int = 3) -> Picture:
     few, labels = table.select(chosen), labels[np.isin(table.document, chosen)]
     if len(few) > MAX_PAGES:
         raise InputError(f"{len(few)} pages are too many to merge in a picture: take {MAX_PAGES}")
-    film = _Film(categories, np.unique(labels).tolist())
-    frames = list(film.frames(path_graph(labels, few.offsets), int(few.lengths.max())))
+    drawing = _Frames(categories, np.unique(labels).tolist())
+    frames = list(drawing.frames(path_graph(labels, few.offsets), int(few.lengths.max())))
     note = (
         "Each page starts as a state of its own. Two states of one category merge if they are "
         "neighbours, or share a predecessor or a successor. The states about to merge are solid, "
         "and the arrows that fire the rule are bold. A number counts a step taken more than once."
     )
     title = f"State merging on {counted(len(chosen), 'document')}, {counted(len(few), 'page')}"
-    return figure(title, stack([film.key(), flow(frames, (40, 18))], 14), note)
+    return figure(title, stack([drawing.key(), flow(frames, (40, 18))], 14), note)
 
 
-class _Film:
+class _Frames:
     def __init__(self, categories: list[Category], used: list[int]) -> None:
         palette, names = colours(categories), distinct_names(categories)
         self.colours = {index: palette[categories[index]] for index in used}

@@ -7,10 +7,10 @@ import numpy as np
 from pgm_pages._base.arrays import Floats
 from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.views.cards import Bar, card, card_height, label_room
-from pgm_pages.views.lettering import SMALL, chance, distinct_names
 from pgm_pages.views.palette import INK, MUTED, SHADE, colours
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Box, Line, Shape, Sketch, Text, arrow, stack
+from pgm_pages.views.text_metrics import SMALL, chance, distinct_names
 from pgm_pages.views.windows import Window, pages_title, strips, window
 
 COLUMNS = 5

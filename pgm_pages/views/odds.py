@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.sequence.posterior import Posterior
-from pgm_pages.views.lettering import (
+from pgm_pages.views.palette import INK, MUTED, WASH, colours, tint
+from pgm_pages.views.picture import Picture, figure
+from pgm_pages.views.shapes import Box, Group, Line, Shape, Sketch, Text
+from pgm_pages.views.text_metrics import (
     SMALL,
     chance,
     counted,
@@ -16,9 +19,6 @@ from pgm_pages.views.lettering import (
     signed,
     text_width,
 )
-from pgm_pages.views.palette import INK, MUTED, WASH, colours, tint
-from pgm_pages.views.picture import Picture, figure
-from pgm_pages.views.shapes import Box, Group, Line, Shape, Sketch, Text
 
 _KINDS = {
     "word": "Words",

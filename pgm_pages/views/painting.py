@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.path import Path as Outline
-from matplotlib.text import Text as Lettering
+from matplotlib.text import Text as TextArtist
 from matplotlib.transforms import Affine2D, Transform
 
 from pgm_pages.views.shapes import BASELINE, Box, Group, Line, Sketch, Text
@@ -72,7 +72,7 @@ def _artist(shape: Box | Line | Text) -> Artist:
             return patches.PathPatch(outline, linestyle=dashes, **_paints(fill, stroke, weight))
         case Text(x, y, text, size, colour, anchor, bold, angle):
             drop, turn = BASELINE * size, math.radians(angle)
-            return Lettering(
+            return TextArtist(
                 x + drop * math.sin(turn),
                 y + drop * math.cos(turn),
                 text,

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from pgm_pages.views.lettering import LARGE, NORMAL, SMALL, shorten, text_width, wrap
 from pgm_pages.views.palette import INK, MUTED
+from pgm_pages.views.text_metrics import LARGE, NORMAL, SMALL, shorten, text_width, wrap
 
 Point: TypeAlias = tuple[float, float]
 

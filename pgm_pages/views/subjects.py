@@ -12,16 +12,6 @@ from pgm_pages.grammar.graph import Graph
 from pgm_pages.ranking.inputs import GENERAL
 from pgm_pages.views.cards import Bar, card, card_height
 from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
-from pgm_pages.views.lettering import (
-    LARGE,
-    SMALL,
-    chance,
-    counted,
-    distinct_names,
-    shorten,
-    signed,
-    text_width,
-)
 from pgm_pages.views.palette import FAINT, INK, MUTED, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import (
@@ -36,6 +26,16 @@ from pgm_pages.views.shapes import (
     flow,
     legend,
     stack,
+)
+from pgm_pages.views.text_metrics import (
+    LARGE,
+    SMALL,
+    chance,
+    counted,
+    distinct_names,
+    shorten,
+    signed,
+    text_width,
 )
 
 if TYPE_CHECKING:

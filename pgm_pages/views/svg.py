@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from pgm_pages.views.lettering import printable
 from pgm_pages.views.shapes import BASELINE, Box, Group, Line, Shape, Sketch, Text
+from pgm_pages.views.text_metrics import printable
 
 # Verdana has nearly the widths of DejaVu Sans, and the usual sans-serif faces are narrower.
 _FONTS = "'DejaVu Sans', Verdana, sans-serif"

@@ -6,11 +6,11 @@ import numpy as np
 
 from pgm_pages._base.arrays import Ints
 from pgm_pages.sequence.posterior import Posterior
-from pgm_pages.views.lettering import SMALL, counted, distinct_names, text_width
 from pgm_pages.views.palette import FAINT, INK, MUTED, PAPER, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, arrow, dot, stack
 from pgm_pages.views.steps import Steps
+from pgm_pages.views.text_metrics import SMALL, counted, distinct_names, text_width
 from pgm_pages.views.windows import Window, pages_title, strips, window
 
 COLUMNS = 6

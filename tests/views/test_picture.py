@@ -12,7 +12,7 @@ from PIL import Image, ImageColor
 
 import pgm_pages as pp
 from pgm_pages import views
-from pgm_pages.views.lettering import distinct_names, text_width
+from pgm_pages.views.text_metrics import distinct_names, text_width
 from tests.views.awkward import HOSTILE, fitted, umbrella
 from tests.views.measuring import root, texts
 

@@ -13,9 +13,9 @@ from pgm_pages.views.explorer.beliefs import Json, beliefs_of, pages_of, summary
 from pgm_pages.views.explorer.review import Review
 from pgm_pages.views.explorer.shelf import Shelf
 from pgm_pages.views.grammars import grammar
-from pgm_pages.views.lettering import printable
 from pgm_pages.views.palette import PAPER, colours, ink_on, tint
 from pgm_pages.views.steps import Steps
+from pgm_pages.views.text_metrics import printable
 
 _STYLES = ("base", "map", "layout")
 _SHARED = ("common", "map", "panels", "documents")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pgm_pages.errors import InputError
 from pgm_pages.views.explorer.beliefs import Json
 from pgm_pages.views.explorer.page_view import Mark, pieces
-from pgm_pages.views.lettering import counted
+from pgm_pages.views.text_metrics import counted
 
 if TYPE_CHECKING:
     from pgm_pages.ranking.ranker import CategoryRanker
