@@ -1,7 +1,8 @@
 """The answers of `pgm-pages query`: each is a table or a text, and many can be drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
@@ -108,6 +109,38 @@ def joint(posterior: Posterior, pages: list[int]) -> Answer:
     table = pd.DataFrame({"probability": factor.values.ravel()}, index)
     table = table[table["probability"] > 0].sort_values("probability", ascending=False)
     return Answer(table, brief=table[table["probability"] >= 0.0005])
+
+
+def best(posterior: Posterior, k: int) -> Answer:
+    """For people, each labelling after the first shows only where it differs from the first."""
+    table = posterior.best(k)
+    rows = table["labels"].tolist()
+    whole = [_runs(posterior.pages, labels) for labels in rows]
+    brief = [whole[0], *(f"as 1, but {_runs(posterior.pages, row, rows[0])}" for row in rows[1:])]
+    return Answer(table.assign(labels=whole), brief=table.assign(labels=brief))
+
+
+def _runs(pages: pd.Index, labels: Sequence[Category], unless: Sequence[Category] = ()) -> str:
+    """
+    >>> _runs(pd.RangeIndex(1, 5), "aabb"), _runs(pd.RangeIndex(1, 5), "aabb", unless="abbb")
+    ('1-2 a; 3-4 b', '2 a')
+    """
+    parts = []
+    for (label, same), run in groupby(
+        range(len(labels)), lambda t: (labels[t], bool(unless) and labels[t] == unless[t])
+    ):
+        first, *rest = pages[list(run)]
+        if not same:
+            parts.append(f"{first}-{rest[-1]} {label}" if rest else f"{first} {label}")
+    return "; ".join(parts)
+
+
+def section(posterior: Posterior, category: str) -> Answer:
+    span = posterior.section(category)
+    rows = [("present", "", span.present)]
+    rows += [(str(part.name), str(n), p) for part in span[1:] for n, p in part[part > 0].items()]
+    table = pd.DataFrame(rows, columns=["question", "answer", "probability"])
+    return Answer(table, brief=table[(table["probability"] >= 0.0005) | (table.index == 0)])
 
 
 def _map(posterior: Posterior) -> "views.Picture":

@@ -17,6 +17,7 @@ from pgm_pages.errors import SettingError
 EXAMPLES = options.examples(
     "pgm-pages query book.pdf --show path",
     "pgm-pages query book.pdf --explain 7",
+    "pgm-pages query book.pdf --section index",
     "pgm-pages query book.pdf --evidence 7=preface --compare",
     "pgm-pages query pages.csv -m mine.pgmp -d 1891-06 --show filtered --states",
     "pgm-pages query pages.csv -m mine.pgmp -d 1891-06 --trace 3 --step max",
@@ -87,6 +88,12 @@ def query(
     joint: Annotated[
         str | None, _option("PAGE,...", "The joint posterior of a few pages, from pgmpy.")
     ] = None,
+    best: Annotated[
+        int | None, _option("K", "The labellings of the K best paths, with their probabilities.")
+    ] = None,
+    section: Annotated[
+        str | None, _option("CATEGORY", "Whether it occurs, its first and last page, its length.")
+    ] = None,
     sample: Annotated[
         int | None, _option("N", "Draw N labellings from the posterior.", min=1, max=100_000)
     ] = None,
@@ -126,6 +133,8 @@ def query(
         "--explain": explain,
         "--trace": trace,
         "--joint": joint,
+        "--best": best,
+        "--section": section,
         "--sample": sample,
         "--compare": compare or None,
     }
@@ -150,6 +159,10 @@ def query(
         answer = answers.Answer(text=posterior.trace(trace, step.value))
     elif joint is not None:
         answer = answers.joint(posterior, _page_numbers(joint))
+    elif best is not None:
+        answer = answers.best(posterior, best)
+    elif section is not None:
+        answer = answers.section(posterior, section)
     elif sample is not None:
         answer = answers.Answer(posterior.sample(sample, seed))
     elif compare:

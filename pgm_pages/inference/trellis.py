@@ -101,9 +101,8 @@ class Trellis:
         )
         # Rounding can leave a certain state a hair above 1.
         np.minimum(marginals, 1, out=marginals)
-        totals = self._shift_totals(messages) + np.logaddexp.reduce(messages.closing, axis=1)
         opens = np.maximum(chain.by_category(marginals) - stays, 0) if openings else _NOTHING
-        return Expectations(marginals, totals, counts, opens)
+        return Expectations(marginals, self._log_totals(messages), counts, opens)
 
     def max_product(self) -> Path:
         """The most probable sequence of states (Viterbi)."""
@@ -166,24 +165,50 @@ class Trellis:
         return np.asarray(messages.scaled + messages.shifts.cumsum()[:, None])
 
     def log_backward(self) -> Floats:
-        """(T, S) for one document: log P(evidence after t, the end | X_t).
-
-        This is the forward pass on the reversed chain. Evidence for *entering* a category is
-        evidence for being in it, less the same for staying in it, and staying has no direction.
-        """
-        page, opening = self.log_page(), self.evidence.opening
-        following = np.zeros_like(page)
-        if opening is not None:
-            page[1:] += opening[1:, self.chain.category]
-            following[:-1] = opening[1:, self.chain.category]
-            opening = np.roll(opening, -1, axis=0)[::-1]
-        chain = replace(self.chain.reversed, end=np.ones(len(self.chain.start)))
-        backwards = Trellis(chain, Evidence((page - following)[::-1], opening), self.offsets)
+        """(T, S) for one document: log P(evidence after t, the end | X_t)."""
+        backwards, entering = self._reversed()
         messages = backwards.forward()
         arrivals = messages.arrivals[1:]
         log_arrivals = np.log(arrivals, out=arrivals.copy(), where=arrivals > 0)
-        unscaled = np.vstack([log(chain.start), log_arrivals + messages.shifts.cumsum()[:-1, None]])
-        return np.asarray(unscaled[::-1] - following)
+        shifts = messages.shifts.cumsum()[:-1, None]
+        unscaled = np.vstack([log(self.chain.end), log_arrivals + shifts])
+        return np.asarray(unscaled[::-1] - np.roll(entering, -1, axis=0))
+
+    def log_onward(self, maximise: bool = False) -> Floats:
+        """(T, S): `log_backward` with page t's own evidence, or that of the best path onward."""
+        backwards, entering = self._reversed()
+        return np.asarray(backwards.log_forward(maximise)[::-1] - entering)
+
+    def log_likelihood(self) -> Floats:
+        """For each document, by the forward pass alone."""
+        return self._log_totals(self.forward())
+
+    def posterior_step(self, t: int, onward: Floats) -> Floats:
+        """(S, S): P(X_t | X_t-1, all the evidence), given `log_onward()`.
+
+        A state that cannot occur stays where it is.
+        """
+        step = softmax(self.log_step(t) + onward[t])
+        return np.asarray(step + np.diag(~step.any(axis=1)))
+
+    def _reversed(self) -> tuple["Trellis", Floats]:
+        """One document from its last page to its first, and (T, S) the step evidence by state.
+
+        Evidence for *entering* a category is evidence for being in it, less the same for staying
+        in it, and staying has no direction.
+        """
+        page, opening = self.log_page(), self.evidence.opening
+        entering = np.zeros_like(page)
+        if opening is not None:
+            entering[1:] = opening[1:, self.chain.category]
+            opening = np.roll(opening, -1, axis=0)[::-1]
+        page = page + entering - np.roll(entering, -1, axis=0)
+        chain = replace(self.chain.reversed, end=np.ones(len(self.chain.start)))
+        return Trellis(chain, Evidence(page[::-1], opening), self.offsets), entering
+
+    def _log_totals(self, messages: Messages) -> Floats:
+        closing = np.logaddexp.reduce(messages.closing, axis=1)
+        return np.asarray(self._shift_totals(messages) + closing)
 
     @property
     def _opening(self) -> Floats:

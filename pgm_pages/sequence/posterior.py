@@ -16,6 +16,7 @@ from pgm_pages.documents.labels import Category, names_index
 from pgm_pages.documents.table import Documents
 from pgm_pages.errors import InputError, require_whole
 from pgm_pages.inference import Evidence, Expectations, Path, Trellis
+from pgm_pages.sequence import queries
 from pgm_pages.sequence.explanation import explain
 from pgm_pages.sequence.model import EngineName, PageModel, engine_named, naming_dead_ends
 from pgm_pages.sequence.trace import Step, Trace, trace
@@ -143,6 +144,14 @@ class Posterior:
     def most_informative(self) -> int:
         """The page whose label would tell the most."""
         return int(self.document.numbers[self.information.argmax()])
+
+    def best(self, k: int = 5) -> pd.DataFrame:
+        """The labellings of the best paths: `rank`, `probability` over all paths, and `labels`."""
+        return queries.best(self.trellis, self.model.grammar.categories, k)
+
+    def section(self, category: Category) -> queries.Span:
+        """Whether a category is `present`, its `first` and `last` page, and its `length`."""
+        return queries.section(self.trellis, self.model.grammar.categories, self.pages, category)
 
     def back_pointers(self, page: int) -> pd.Series:
         """For each state on this page, the state before it on the best path there, if any."""

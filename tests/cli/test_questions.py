@@ -59,6 +59,14 @@ def test_evidence_from_a_column_or_a_table(pages):
     assert table("query", *ISSUE, "-e", "fixes.csv").equals(table("query", *ISSUE, "-e", "7=story"))
 
 
+def test_questions_about_the_whole_labelling(posterior):
+    best = table("query", *ISSUE, "--best", 3)
+    np.testing.assert_allclose(best["probability"], posterior.best(3)["probability"])
+    assert best["labels"][0].startswith("1 contents; 2")
+    rows = table("query", *ISSUE, "--section", "Garden").groupby("question")["probability"]
+    np.testing.assert_allclose(rows.sum(), [posterior.section("garden").present] * 4)
+
+
 def test_other_questions(posterior):
     def ask(*arguments):
         return table("query", *ISSUE, *arguments)
