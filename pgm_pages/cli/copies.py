@@ -12,7 +12,6 @@ from pgm_pages.errors import InputError, SettingError
 if TYPE_CHECKING:
     from pgm_pages.collection.run import Run
     from pgm_pages.formats import Volume
-    from pgm_pages.formats.recognition import Kind
 
 COPY_FORMATS = ("mets", "iiif", "pdf")
 
@@ -28,7 +27,6 @@ def copies_asked_for(
 ) -> "Callable[[Run, bool], None] | None":
     """How to write the copies, once it is checked that they can be; None if a table is wanted."""
     from pgm_pages.collection.copies import require_unused
-    from pgm_pages.formats.recognition import Kind
     from pgm_pages.formats.results import original_in
     from pgm_pages.formats.tables import table_format
 
@@ -45,10 +43,10 @@ def copies_asked_for(
         raise SettingError("name the IIIF manifest to copy, with --into")
     if into is None and suffix not in _BY_SUFFIX:
         require_unused(output)
-        return partial(_write_folder, Kind(str(wanted)), output)
+        return partial(_write_folder, str(wanted), output)
     check_output(output, read)
     original = original_in(into or inputs)
-    if wanted and original.kind != wanted:
+    if wanted and original.format.name != wanted:
         raise InputError(
             f"{original.sources[0]} is not {wanted.upper()}: name the file to copy with --into"
         )
@@ -63,8 +61,8 @@ def _write_one(original: "Volume", output: Path, run: "Run", replace: bool) -> N
     write_results(pd.concat(run.frames()), output, into=original, replace=replace)
 
 
-def _write_folder(kind: "Kind", folder: Path, run: "Run", replace: bool) -> None:
+def _write_folder(format: str, folder: Path, run: "Run", replace: bool) -> None:
     from pgm_pages.collection.copies import write_copies
 
     with progress("Writing copies", run.documents, "volumes") as advance:
-        write_copies(run, kind, folder, replace, advance)
+        write_copies(run, format, folder, replace, advance)

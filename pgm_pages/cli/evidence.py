@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pgm_pages.cli.console import note
 from pgm_pages.cli.inputs import one_document, read_inputs
 from pgm_pages.errors import InputError, SettingError, listing
 
@@ -78,7 +79,8 @@ def document_with_evidence(
     for source in (item for item in evidence or () if not is_pin(item)):
         if is_table(source):
             given = read_corrections(source)
-            given.check_matched(pages["document"].unique())
+            for notice in given.check_matched(pages["document"].unique()):
+                note(notice)
             cells = given.column(pages, categories)
         else:
             cells = pages[column_named(pages, source)]

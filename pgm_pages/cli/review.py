@@ -17,8 +17,8 @@ from pgm_pages.errors import InputError, SettingError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from pgm_pages.documents.annotations import Annotations
     from pgm_pages.formats.volumes import Volume
-    from pgm_pages.review import Corrections
     from pgm_pages.views.explorer import Shelf
 
 EXPLORE_EXAMPLES = options.examples(
@@ -182,7 +182,7 @@ def _shelf(
     inputs: Sequence[Path] | None,
     model: str | None,
     where: Sequence[str] | None,
-    corrections: "Corrections | None",
+    corrections: "Annotations | None",
     excerpt: bool,
     limit: int | None = None,
 ) -> "Shelf":
@@ -233,7 +233,7 @@ def _nothing_chosen(where: Sequence[str] | None) -> InputError:
     return InputError(f"no page has {' and '.join(where)}" if where else "the input has no pages")
 
 
-def _corrections(labels: Path | None) -> "Corrections | None":
+def _corrections(labels: Path | None) -> "Annotations | None":
     from pgm_pages.review import read_corrections
 
     return None if labels is None else read_corrections(labels)

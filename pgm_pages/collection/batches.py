@@ -13,14 +13,14 @@ import pyarrow as pa
 
 from pgm_pages.collection.job import Job, LoadedJob, loaded
 from pgm_pages.collection.pieces import Piece
+from pgm_pages.documents.annotations import MisfitError
 from pgm_pages.documents.selection import NoRowsError, select, splits_documents
 from pgm_pages.errors import OutputError, PgmPagesError, PgmPagesWarning
-from pgm_pages.formats.corrections import MisfitError
-from pgm_pages.formats.tables.columns import TEXT, joined
+from pgm_pages.formats.tables.columns import STRING, joined
 
 PAGES_AT_ONCE = 5000
 
-_OPTIONAL = {"label", "printed_page", "page_id"}
+_OPTIONAL = {"label", "printed_page", "page_id", "start", "title", "level"}
 # Neither PDFium nor the capture of warnings is safe in the threads of a Dask worker.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -176,7 +176,7 @@ def _as_arrow(table: pd.DataFrame) -> pa.Table:
     columns = {}
     for name, column in table.items():
         if column.dtype == object:
-            columns[name] = pa.array(column.astype("str"), TEXT, from_pandas=True)
+            columns[name] = pa.array(column.astype("str"), STRING, from_pandas=True)
         else:
             columns[name] = pa.array(column, from_pandas=True)
     return pa.table(columns)

@@ -7,7 +7,6 @@ from pathlib import Path
 from pgm_pages.collection.run import Run
 from pgm_pages.errors import InputError, OutputError
 from pgm_pages.formats.discovery import find_volumes
-from pgm_pages.formats.recognition import Kind
 from pgm_pages.formats.results import COPY_SUFFIXES, write_results
 
 
@@ -20,10 +19,12 @@ def require_unused(folder: Path) -> None:
 
 
 def write_copies(
-    run: Run, kind: Kind, folder: Path, replace: bool, advance: Callable[[int], None]
+    run: Run, format: str, folder: Path, replace: bool, advance: Callable[[int], None]
 ) -> None:
     """The folder appears only when it is complete. Volumes that fail join `run.failures`."""
-    volumes = {volume.name: volume for volume in find_volumes(run.inputs) if volume.kind is kind}
+    volumes = {
+        volume.name: volume for volume in find_volumes(run.inputs) if volume.format.name == format
+    }
     final = folder.resolve()
     draft = final.with_name(f".{final.name[:100]}.part")
     shutil.rmtree(draft, ignore_errors=True)
@@ -33,8 +34,8 @@ def write_copies(
             for name, rows in frame.groupby("document", sort=False):
                 try:
                     if name not in volumes:
-                        raise InputError(f"document {name!r} has no {kind.upper()} file to copy")
-                    parts = f"{name!s}{COPY_SUFFIXES[kind]}".split("/")
+                        raise InputError(f"document {name!r} has no {format.upper()} file to copy")
+                    parts = f"{name!s}{COPY_SUFFIXES[format]}".split("/")
                     target = draft.joinpath(*("_" if p in ("", "..") else p for p in parts))
                     target.parent.mkdir(parents=True, exist_ok=True)
                     write_results(rows, target, into=volumes[str(name)], replace=replace)

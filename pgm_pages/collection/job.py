@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pgm_pages import __version__
+from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.labels import Category, encode_labels
 from pgm_pages.documents.selection import column_named
 from pgm_pages.errors import SettingError
-from pgm_pages.formats.corrections import Corrections, read_corrections, relabelled
+from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.files import File
 from pgm_pages.formats.label_maps import map_labels
 from pgm_pages.models import load_page_model, locate
@@ -53,7 +54,7 @@ class Job:
 class LoadedJob:
     job: Job
     model: "PageModel | None"
-    given: Corrections | None
+    given: Annotations | None
 
     def relabelled(self, pages: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         """The pages with their final `label` and any `KNOWN`, and the documents `given` labels."""
@@ -61,7 +62,7 @@ class LoadedJob:
         given, matched = None, list[str]()
         if self.given is not None and (matched := self.given.among(pages["document"].unique())):
             given = self.given.column(pages, self._categories(pages))
-            pages = relabelled(pages, given)
+            pages = self.given.applied(pages, self._categories(pages))
         if renaming:
             pages = map_labels(pages, renaming)
         if self.model is not None and (job.evidence or given is not None):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pgm_pages.formats.recognition import Kind
+from pgm_pages.formats.format import PageFormat, TableFormat
 from pgm_pages.formats.volumes import Volume
 
 LARGE_TABLE = 4 << 20
@@ -26,15 +26,19 @@ class Piece:
     def of(cls, volume: Volume, files: Iterable[os.PathLike[str]], digest: str) -> "Piece":
         """Files are stamped before they are read, so a change in between is seen the next time."""
         stamps = [_stamp(file) for file in files]
-        key = key_of(digest, volume.name, volume.kind, stamps)
-        several = len(volume.sources) > 1 and volume.kind not in (Kind.METS, Kind.DJVU)
+        key = key_of(digest, volume.name, volume.format.name, stamps)
+        several = len(volume.sources) > 1 and isinstance(volume.format, PageFormat)
         source = volume.sources[0].parent if several else volume.sources[0]
         return cls(key, str(source), sum(stamp[1] for stamp in stamps), volume)
 
     @property
     def is_large_table(self) -> bool:
         volume = self.content
-        return isinstance(volume, Volume) and volume.kind is Kind.TABLE and self.size > LARGE_TABLE
+        return (
+            isinstance(volume, Volume)
+            and isinstance(volume.format, TableFormat)
+            and self.size > LARGE_TABLE
+        )
 
     def tables(self, refuse_unfit: bool = True) -> Iterator[pd.DataFrame]:
         if isinstance(self.content, Volume):

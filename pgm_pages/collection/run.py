@@ -19,11 +19,12 @@ from pgm_pages.collection.job import Job, loaded
 from pgm_pages.collection.journal import Journal, journal_for
 from pgm_pages.collection.pieces import Piece, key_of
 from pgm_pages.collection.workers import Workers
+from pgm_pages.documents.labels import in_one_spelling
 from pgm_pages.documents.selection import Condition
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.formats.discovery import find_volumes
 from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
-from pgm_pages.formats.tables.columns import TEXT, as_frame, joined
+from pgm_pages.formats.tables.columns import STRING, as_frame, joined
 
 BATCH_SECONDS = 0.5
 """Long enough to dwarf a batch's fixed cost, short enough to share out and to lose."""
@@ -65,7 +66,7 @@ class Run:
         """The results, all with the same columns."""
         schemas = self.journal.schemas()
         header = joined([schema.empty_table() for schema in schemas]) if schemas else None
-        divided = pa.array(self._divided, TEXT)
+        divided = pa.array(self._divided, STRING)
         waiting, pages = [header], 0
         for is_reunited in (False, True):
             for rows in self.journal.rows(self._reunited, is_reunited):
@@ -85,7 +86,8 @@ class Run:
 
     def page_table(self) -> pd.DataFrame:
         """All that a job without a model has read."""
-        return as_frame(joined(list(self.tables())), PAGE_COLUMNS)
+        pages = as_frame(joined(list(self.tables())), PAGE_COLUMNS)
+        return pages.assign(label=in_one_spelling(pages["label"])) if "label" in pages else pages
 
     def _volumes(self) -> Iterator[Piece]:
         protected = self.output if self.output and self.output.is_file() else None
@@ -192,7 +194,8 @@ class Run:
             raise InputError(why_empty or "the input has no pages")
         if self._given is not None:
             matched = (name for _, report in self.journal.reports() for name in report.matched)
-            self._given.check_matched(matched, all_read=not self.failures)
+            for notice in self._given.check_matched(matched, all_read=not self.failures):
+                warnings.warn(notice, PgmPagesWarning, stacklevel=2)
 
 
 @contextmanager

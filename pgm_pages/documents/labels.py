@@ -72,6 +72,18 @@ def plain_spelling(label: Any) -> str:
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", re.sub(r"(?<=\w)['’](?=\w)", "", text))
 
 
+def in_one_spelling(labels: pd.Series) -> pd.Series:
+    """Labels that differ only in case or separators, all spelt in their commonest way.
+
+    >>> in_one_spelling(pd.Series(["Harbour", "harbour", "harbour"])).tolist()
+    ['harbour', 'harbour', 'harbour']
+    """
+    commonest: dict[str, Any] = {}
+    found = labels.value_counts().index
+    spelt = {label: commonest.setdefault(plain_spelling(label), label) for label in found}
+    return labels if len(commonest) == len(found) else labels.map(spelt)
+
+
 class LabelMatcher:
     """The one way from a label, as anybody types it, to a category.
 

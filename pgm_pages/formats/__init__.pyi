@@ -2,8 +2,8 @@ from .discovery import find_volumes as find_volumes
 from .label_maps import map_labels as map_labels
 from .label_maps import read_label_map as read_label_map
 from .reading import read_pages as read_pages
+from .results import sections_of as sections_of
 from .results import write_results as write_results
-from .sections import sections_of as sections_of
 from .tables import read_table as read_table
 from .tables import write_table as write_table
 from .volumes import Volume as Volume

@@ -6,15 +6,30 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File, natural_order, stem_of
 from pgm_pages.formats.folders import Folder
-from pgm_pages.formats.recognition import PAGE_FILES, Kind, is_whole_volume, kind_of, suffix_of
-from pgm_pages.formats.tables import holds_pages
-from pgm_pages.formats.volumes import Volume
+from pgm_pages.formats.format import Format, PageFormat
+from pgm_pages.formats.page_tables import holds_pages
+from pgm_pages.formats.registry import (
+    DAMAGED,
+    DJVU,
+    FEATURES,
+    METS,
+    PAGE_FORMATS,
+    PDF,
+    SCANDATA,
+    TEI,
+    TEXT,
+    ZIP,
+    recognise,
+)
+from pgm_pages.formats.tables import TABLE_FORMATS
+from pgm_pages.formats.volumes import LONGEST_LONE_PAGE, Volume
 
 MAX_FOLDER_DEPTH = 64
 
@@ -27,6 +42,7 @@ _NOT_A_PAGE = re.compile(
     r"|volumes?-not-found|bagit|bag-info|(tag)?manifest-\w+)(\.\w+)?",
     re.I,
 )
+_LARGEST_NUMBERED_PAGE = 100_000
 _SAYS_NOTHING = {"mets", "meta"}
 _NUMBER = re.compile(r"[0-9]+")
 
@@ -67,10 +83,12 @@ def _runs_of_pages(paths: list[str]) -> dict[str, Volume]:
         alike[file.parent, _shape(file)].append(file)
     runs = {}
     for files in (files for files in alike.values() if len(files) > 1):
-        kind = kind_of(files[0])
-        if kind in PAGE_FILES and not any(is_whole_volume(file, kind) for file in files):
+        format = recognise(files[0])
+        if isinstance(format, PageFormat) and not any(
+            is_whole_volume(file, format) for file in files
+        ):
             in_order = sorted(files, key=lambda file: natural_order(file.name))
-            runs[files[0].path] = Volume("", kind, tuple(in_order))
+            runs[files[0].path] = Volume("", format, tuple(in_order))
     return runs
 
 
@@ -111,22 +129,22 @@ def _in_input(
     if source.on_disk.is_dir():
         yield from _in_folder(source, name, prefix)
         return
-    kind = kind_of(source)
+    format = recognise(source)
     try:
-        if kind is Kind.ZIP:
+        if format == ZIP:
             beside = [
                 mets
                 for mets in neighbours(source.parent).namesakes(source.stem)
-                if kind_of(mets) is Kind.METS
+                if recognise(mets) == METS
             ]
             if not beside:
                 yield from _in_folder(File("", source), name, prefix)
                 return
-            source, kind = beside[0], Kind.METS
-        if kind is Kind.OTHER and not suffix_of(source) and b"\0" not in source.head(4096):
-            kind = Kind.TEXT
-        folder = neighbours(source.parent) if kind in (Kind.METS, Kind.DJVU) else None
-        yield _of_file(source, kind, name, folder)
+            source, format = beside[0], METS
+        if format is None and not source.suffix and b"\0" not in source.head(4096):
+            format = TEXT
+        folder = neighbours(source.parent) if format in (METS, DJVU) else None
+        yield _of_file(source, format, name, folder)
     except InputError as error:
         yield _bad(source, name, str(error))
 
@@ -149,13 +167,13 @@ def _in_folder(
         return
     volumes, claimed = _packages(folder)
     loose = [] if owned else [file for file in folder.files if file not in claimed]
-    zips = [file for file in loose if folder.kind(file) is Kind.ZIP]
+    zips = [file for file in loose if folder.format(file) == ZIP]
     volumes += _loose_volumes(folder, loose)
     inner, subfolders = folder.folders + zips, set(folder.folders)
     alone = len(volumes) == 1 and all(entry in claimed for entry in inner)
     for volume in sorted(volumes, key=lambda volume: natural_order(volume.sources[0].name)):
         is_folder = volume.name.lower() in {"", *_SAYS_NOTHING}
-        is_folder |= alone and volume.kind in (Kind.METS, Kind.DJVU)
+        is_folder |= alone and volume.format in (METS, DJVU, SCANDATA)
         yield replace(volume, name=name if is_folder else prefix + volume.name)
     for entry in inner:
         is_zip = entry not in subfolders
@@ -175,16 +193,16 @@ def _packages(folder: Folder) -> tuple[list[Volume], set[File]]:
     """The volumes that span several files, and every file and folder that belongs to one."""
     volumes, claimed = [], set()
     for file in folder.files:
-        kind = folder.kind(file)
+        format = folder.format(file)
         if (
-            kind is Kind.METS
-            or (kind is Kind.DJVU and folder.scandata_of(file))
+            format == METS
+            or (format == DJVU and folder.scandata_of(file))
             or file.name.endswith("_djvu.xml")
         ):
             claimed.add(file)
-            if kind is Kind.METS and folder.is_anchor(file):
+            if format == METS and folder.is_anchor(file):
                 continue
-            volume = _of_file(file, kind, file.stem.removesuffix("_djvu"), folder)
+            volume = _of_file(file, format, file.stem.removesuffix("_djvu"), folder)
             volumes.append(volume)
             claimed.update(volume.sources, folder.namesakes(volume.name))
     return volumes, claimed
@@ -192,19 +210,21 @@ def _packages(folder: Folder) -> tuple[list[Volume], set[File]]:
 
 def _loose_volumes(folder: Folder, files: list[File]) -> list[Volume]:
     """A volume for each file that is one, and one for the files that are its pages."""
-    by_kind = defaultdict(list)
+    by_format = defaultdict(list)
     for file in files:
         if not _NOT_A_PAGE.fullmatch(file.name):
-            by_kind[folder.kind(file)].append(file)
-    whole = [(file, k) for k in (Kind.PDF, Kind.TEI, Kind.FEATURES) for file in by_kind[k]]
-    whole += [(file, Kind.TABLE) for file in by_kind[Kind.TABLE] if holds_pages(file)]
+            by_format[folder.format(file)].append(file)
+    whole: list[tuple[File, Format]] = [
+        (file, k) for k in (PDF, TEI, FEATURES) for file in by_format[k]
+    ]
+    whole += [(file, k) for k in TABLE_FORMATS for file in by_format[k] if holds_pages(file, k)]
     runs: list[Volume] = []
     seen: set[str] = set()
-    strays = by_kind[Kind.DAMAGED] + by_kind[Kind.OTHER]
-    for kind in PAGE_FILES:
-        volumes = _whole_volumes(by_kind[kind], kind)
-        whole += [(file, kind) for file in by_kind[kind] if file in volumes]
-        pages = [file for file in by_kind[kind] if file not in volumes]
+    strays = by_format[DAMAGED] + by_format[None]
+    for format in PAGE_FORMATS:
+        volumes = _whole_volumes(by_format[format], format)
+        whole += [(file, format) for file in by_format[format] if file in volumes]
+        pages = [file for file in by_format[format] if file not in volumes]
         if not pages or seen >= {file.stem for file in pages}:
             continue
         seen.update(file.stem for file in pages)
@@ -216,45 +236,59 @@ def _loose_volumes(folder: Folder, files: list[File]) -> list[Volume]:
         runs.append(
             Volume(
                 "" if len(pages + broken) > 1 or not whole else pages[0].stem,
-                kind,
+                format,
                 tuple(pages + broken),
                 problem,
             )
         )
-    whole += [(file, Kind.DAMAGED) for file in strays if folder.kind(file) is Kind.DAMAGED]
+    whole += [(file, DAMAGED) for file in strays if folder.format(file) == DAMAGED]
     stems = Counter(file.stem for file, _ in whole)
     return runs + [
-        _of_file(file, kind, file.stem if stems[file.stem] == 1 else file.name, folder)
-        for file, kind in whole
+        _of_file(file, format, file.stem if stems[file.stem] == 1 else file.name, folder)
+        for file, format in whole
         if not (
-            kind is Kind.PDF and file.stem in seen and len(seen) > 1
+            format == PDF and file.stem in seen and len(seen) > 1
         )  # a page's own PDF, as Tesseract writes it
     ]
 
 
-def _whole_volumes(files: list[File], kind: Kind) -> set[File]:
+def _whole_volumes(files: list[File], format: PageFormat) -> set[File]:
     """The files of several pages, except an odd long one among single pages named like it."""
-    if not files or not (kind is Kind.TEXT or is_whole_volume(max(files, key=_size), kind)):
+    if not files or not (format == TEXT or is_whole_volume(max(files, key=_size), format)):
         return set()
-    long = [file for file in files if is_whole_volume(file, kind)]
+    long = [file for file in files if is_whole_volume(file, format)]
     every, longs = Counter(map(_shape, files)), Counter(map(_shape, long))
     return {file for file in long if 4 * longs[_shape(file)] > every[_shape(file)]}
+
+
+def is_whole_volume(file: File, format: PageFormat) -> bool:
+    """Whether a file in one of the page formats holds more than one page."""
+    try:
+        if format == TEXT:
+            is_numbered = any(map(str.isdigit, file.stem))
+            limit = _LARGEST_NUMBERED_PAGE if is_numbered else LONGEST_LONE_PAGE
+            if file.size > limit or "_djvu." in file.name:
+                return True
+        starts = format.page_start.finditer(file.read()) if format.page_start else ()
+    except InputError:
+        return False
+    return len(list(islice(starts, 2))) == 2
 
 
 def _shape(file: File) -> str:
     return _NUMBER.sub("0", file.name)
 
 
-def _of_file(source: File, kind: Kind, name: str, folder: Folder | None) -> Volume:
-    if kind in (Kind.DAMAGED, Kind.OTHER, Kind.SCANDATA):
+def _of_file(source: File, format: Format | None, name: str, folder: Folder | None) -> Volume:
+    if format is None or format in (DAMAGED, SCANDATA):
         return _bad(source, name, _unrecognised(source))
-    if folder and kind is Kind.METS:
-        return Volume(name, kind, (source, *folder.companions_of(source)))
-    if folder and kind is Kind.DJVU:
+    if folder and format == METS:
+        return Volume(name, format, (source, *folder.companions_of(source)))
+    if folder and format == DJVU:
         scandata = folder.scandata_of(source)
         sources = (source, scandata) if scandata else (source,)
-        return Volume(name.removesuffix("_djvu"), kind, sources, has_scandata=bool(scandata))
-    return Volume(name, kind, (source,))
+        return Volume(name.removesuffix("_djvu"), SCANDATA if scandata else DJVU, sources)
+    return Volume(name, format, (source,))
 
 
 def _unrecognised(source: File) -> str:
@@ -274,4 +308,4 @@ def _size(source: File) -> int:
 
 
 def _bad(source: File, name: str, problem: str) -> Volume:
-    return Volume(name, Kind.DAMAGED, (source,), problem)
+    return Volume(name, DAMAGED, (source,), problem)

@@ -55,6 +55,12 @@ class File:
         return stem_of(self.name)
 
     @property
+    def suffix(self) -> str:
+        """In lower case, without its dot or that of compression."""
+        name = self.name.lower().removesuffix(".gz").removesuffix(".bz2")
+        return name.rpartition(".")[2] if "." in name else ""
+
+    @property
     def parent(self) -> "File":
         return File(os.path.dirname(self.path), self.archive)  # noqa: PTH120
 

@@ -7,7 +7,13 @@ from urllib.parse import unquote
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.recognition import Kind, kind_of
+from pgm_pages.formats.format import Format
+from pgm_pages.formats.registry import (
+    DAMAGED,
+    DJVU,
+    SCANDATA,
+    recognise,
+)
 
 _LINK = re.compile(rb"""href\s*=\s*["']([^"']*)""")
 _GROUP = re.compile(rb"""USE\s*=\s*["']([^"']*)""")
@@ -25,12 +31,12 @@ class Folder:
     def __init__(self, source: File) -> None:
         self.source = source
         self.files, self.folders = source.listing()
-        self._kinds: dict[File, Kind] = {}
+        self._formats: dict[File, Format | None] = {}
 
-    def kind(self, file: File) -> Kind:
-        if file not in self._kinds:
-            self._kinds[file] = kind_of(file)
-        return self._kinds[file]
+    def format(self, file: File) -> Format | None:
+        if file not in self._formats:
+            self._formats[file] = recognise(file)
+        return self._formats[file]
 
     def namesakes(self, stem: str) -> list[File]:
         """Files and folders such as `stem.pdf`, `stem_meta.xml` and `stem_alto`."""
@@ -38,7 +44,7 @@ class Folder:
 
     def scandata_of(self, djvu: File) -> File | None:
         for file in self.namesakes(djvu.stem.removesuffix("_djvu")):
-            if "scandata" in file.name.lower() and self.kind(file) in (Kind.SCANDATA, Kind.DAMAGED):
+            if "scandata" in file.name.lower() and self.format(file) in (SCANDATA, DAMAGED):
                 return file
         return self._only_scandata
 
@@ -103,7 +109,7 @@ class Folder:
 
     @cached_property
     def _only_scandata(self) -> File | None:
-        kinds = [self.kind(file) for file in self.files]
-        if kinds.count(Kind.DJVU) == kinds.count(Kind.SCANDATA) == 1:
-            return self.files[kinds.index(Kind.SCANDATA)]
+        formats = [self.format(file) for file in self.files]
+        if formats.count(DJVU) == formats.count(SCANDATA) == 1:
+            return self.files[formats.index(SCANDATA)]
         return None

@@ -1,14 +1,15 @@
 """`read_pages`: any supported input as one page table."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
 import pyarrow as pa
 
 from pgm_pages._base.atomic import PathLike
-from pgm_pages.documents.labels import encode_labels
-from pgm_pages.errors import InputError
-from pgm_pages.formats.corrections import read_corrections, relabelled
+from pgm_pages.documents.labels import in_one_spelling
+from pgm_pages.errors import InputError, PgmPagesWarning
+from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.discovery import find_volumes
 from pgm_pages.formats.label_maps import LabelMap, map_labels, read_label_map
 from pgm_pages.formats.tables.columns import COUNTS, as_labels
@@ -37,11 +38,13 @@ def read_pages(
     tables = [next(volume.tables(chunk_pages=None, refuse_unfit=False)) for volume in volumes]
     pages = tables[0] if len(tables) == 1 else _end_to_end(tables, volumes)
     if corrections is not None:
-        own = encode_labels(pages["label"])[1] if "label" in pages else []
-        pages = relabelled(pages, corrections.column(pages, own))
-        pages["label"] = as_labels(pages["label"])
-        corrections.check_matched(pages["document"].unique())
-    return map_labels(pages, renaming) if renaming else pages
+        pages = corrections.applied(pages)
+        for notice in corrections.check_matched(pages["document"].unique()):
+            warnings.warn(notice, PgmPagesWarning, stacklevel=2)
+    pages = map_labels(pages, renaming) if renaming else pages
+    if "label" in pages:
+        pages["label"] = as_labels(in_one_spelling(pages["label"]))
+    return pages
 
 
 def _end_to_end(tables: Sequence[pd.DataFrame], volumes: Sequence[Volume]) -> pd.DataFrame:
@@ -61,8 +64,6 @@ def _end_to_end(tables: Sequence[pd.DataFrame], volumes: Sequence[Volume]) -> pd
             f"document {first[0]!r}, page {first[1]} is both in {volumes[first[2]].sources[0]} and "
             f"in {volumes[second[2]].sources[0]}: give different documents different names"
         )
-    if "label" in pages:
-        pages["label"] = as_labels(pages["label"])
     return pages
 
 

@@ -1,22 +1,25 @@
 """Writing labels: as a table of pages or sections, or into a copy of a METS, IIIF or PDF file."""
 
 import os
+import warnings
 from collections.abc import Iterable
-from importlib import import_module
 from itertools import islice
 from typing import IO
 
 import pandas as pd
 
 from pgm_pages._base.atomic import PathLike, writing
-from pgm_pages.errors import InputError, SettingError, listing
+from pgm_pages.documents.labels import as_category, is_missing
+from pgm_pages.documents.sections import in_reading_order, runs, sections_of
+from pgm_pages.errors import InputError, PgmPagesWarning, SettingError, listing
 from pgm_pages.formats.discovery import find_volumes
-from pgm_pages.formats.recognition import Kind
-from pgm_pages.formats.sections import section_list, sections_of
+from pgm_pages.formats.format import Structure, VolumeFormat
 from pgm_pages.formats.tables import write_table
 from pgm_pages.formats.volumes import Volume
 
-COPY_SUFFIXES = {Kind.METS: ".xml", Kind.IIIF: ".json", Kind.PDF: ".pdf"}
+__all__ = ["COPY_SUFFIXES", "original_in", "sections_of", "write_results"]
+
+COPY_SUFFIXES = {"mets": ".xml", "iiif": ".json", "pdf": ".pdf"}
 """The formats that can take labels, and how a copy's name should end."""
 
 
@@ -44,16 +47,16 @@ def write_results(
         raise SettingError("a copy of a METS, IIIF or PDF file needs a file name to be written to")
     volume = _copyable(into) if isinstance(into, Volume) else original_in(into)
     source = volume.sources[0]
-    found = section_list(results)
+    rows = in_reading_order(results)
     if len(documents := results["document"].unique().tolist()) != 1:
         raise InputError(f"{source} is one volume, but the labels are for {listing(documents, 5)}")
-    if volume.kind is Kind.IIIF:
-        _require_same_length(results, volume)
-    module = "mets_copy" if volume.kind is Kind.METS else volume.kind
+    labels = [None if is_missing(label) else as_category(label) for label in rows["label"]]
+    structure = Structure(runs(labels), labels, [None] * len(labels), None, replace)
+    assert isinstance(volume.format, VolumeFormat)
+    assert volume.format.write
     with writing(target, [*volume.files, *inputs]) as draft:
-        import_module(f"{__package__}.structured.{module}").write(
-            source, found, draft, replace=replace
-        )
+        for notice in volume.format.write(source, structure, draft):
+            warnings.warn(notice, PgmPagesWarning, stacklevel=2)
 
 
 def original_in(paths: PathLike | Iterable[PathLike]) -> Volume:
@@ -68,22 +71,10 @@ def original_in(paths: PathLike | Iterable[PathLike]) -> Volume:
 
 
 def _copyable(volume: Volume) -> Volume:
-    if volume.problem or volume.kind not in COPY_SUFFIXES:
+    if volume.problem or volume.format.name not in COPY_SUFFIXES:
         raise InputError(
             volume.problem
             or f"{volume.sources[0]} is not a METS file, a IIIF manifest or a PDF: name the file "
             "to copy with --into"
         )
     return volume
-
-
-def _require_same_length(results: pd.DataFrame, manifest: Volume) -> None:
-    """The text came from other files: if they have a page less, every range would be shifted."""
-    from pgm_pages.formats.structured import iiif
-
-    canvases = len(iiif.read(manifest.sources[0]).pages)
-    if canvases != len(results):
-        raise InputError(
-            f"{manifest.sources[0]} has {canvases} canvases, but the labels are for {len(results)} "
-            "pages: give a row for every canvas, with an empty label if need be"
-        )

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from pgm_pages.documents.sections import starts_by_page
 from pgm_pages.documents.table import CANNOT_LABEL
 from pgm_pages.errors import InputError, PgmPagesWarning
-from pgm_pages.formats import page_files
 from pgm_pages.formats.files import File
-from pgm_pages.formats.parsed import ParsedVolume
-from pgm_pages.formats.recognition import PAGE_FILES, Kind
-from pgm_pages.formats.tables.chunks import CHUNK_PAGES, page_tables
-from pgm_pages.formats.tables.columns import COUNTS, TEXT, as_label, as_labels
+from pgm_pages.formats.format import Format, PageFormat, ParsedVolume, TableFormat, VolumeFormat
+from pgm_pages.formats.ocr import read_file
+from pgm_pages.formats.page_tables import CHUNK_PAGES, page_tables
+from pgm_pages.formats.registry import METS, PDF, TEXT
+from pgm_pages.formats.series import warn_of_disorder, without_notes
+from pgm_pages.formats.structured.mets_files import text_files
+from pgm_pages.formats.tables.columns import COUNTS, STRING, as_label, as_labels
 
+LONGEST_LONE_PAGE = 20_000
+"""In characters. A longer text that comes alone and marks no pages is a whole volume."""
+
+_USUALLY_BLANK = 0.25
+"""Blank leaves and plates explain this share of pages without text; more gets a notice."""
 _STR = pd.StringDtype("pyarrow", np.nan)
 _UNNUMBERED = {"-", "uncounted"}
 
@@ -30,20 +37,17 @@ class Volume:
 
     name: str
     """Unique among the volumes found together; the `document` of pages that name none."""
-    kind: Kind
+    format: Format
     sources: tuple[File, ...]
     """The main file and its companions, or the files of the pages."""
     problem: str | None = None
     """Why it cannot be read, where that is known beforehand."""
-    has_scandata: bool = False
 
     @property
     def files(self) -> list[Path]:
         """The files on disk that reading it may open."""
         sources = self.sources
-        if self.kind is Kind.METS and sources[0].archive is None:
-            from pgm_pages.formats.structured.mets_files import text_files
-
+        if self.format == METS and sources[0].archive is None:
             sources = (sources[0], *text_files(sources[0], sources[1:]))
         return list(dict.fromkeys(source.on_disk for source in sources))
 
@@ -58,39 +62,62 @@ class Volume:
         """
         if self.problem:
             raise InputError(self.problem)
-        if self.kind is Kind.TABLE:
-            yield from page_tables(self.sources[0], self.name, chunk_pages)
+        if isinstance(self.format, TableFormat):
+            yield from page_tables(self.sources[0], self.format, self.name, chunk_pages)
             return
-        scan = self._scan()
-        if not scan.pages:
-            raise InputError(f"{self.sources[0]} holds no pages")
-        if scan.unfit and refuse_unfit:
-            raise InputError(scan.unfit)
-        if scan.unfit:
-            warnings.warn(scan.unfit, PgmPagesWarning, stacklevel=2)
+        parsed = self._checked(self._parsed())
+        if parsed.unfit and refuse_unfit:
+            raise InputError(parsed.unfit)
+        for notice in [parsed.unfit] if parsed.unfit else parsed.notices:
+            warnings.warn(notice, PgmPagesWarning, stacklevel=2)
         try:
-            table = _as_table(scan, self.name)
+            table = _as_table(parsed, self.name)
         except (pa.ArrowException, UnicodeError, OverflowError) as error:
             raise InputError(f"cannot read {self.sources[0]}: {error}") from error
-        yield table.assign(**{CANNOT_LABEL: scan.unfit}) if scan.unfit else table
+        yield table.assign(**{CANNOT_LABEL: parsed.unfit}) if parsed.unfit else table
 
-    def _scan(self) -> ParsedVolume:
-        is_lone_text = self.kind is Kind.TEXT and len(self.sources) == 1
-        if self.kind in PAGE_FILES and not (self.has_scandata or is_lone_text):
-            return page_files.read(self.sources, self.kind)
-        folder = "ocr" if self.kind in (*PAGE_FILES, Kind.FEATURES) else "structured"
-        scan: ParsedVolume = import_module(f"{__package__}.{folder}.{self.kind}").read(
-            *self.sources
-        )
-        return scan
+    def _parsed(self) -> ParsedVolume:
+        if isinstance(self.format, VolumeFormat):
+            return self.format.read(*self.sources)
+        assert isinstance(self.format, PageFormat)
+        files = without_notes(self.sources) if self.format == TEXT else self.sources
+        pages = []
+        for file in files:
+            found = read_file(file, self.format)
+            if len(found) == 1 and (len(files) > 1 or not found[0].page_id):
+                found = [found[0]._replace(page_id=file.stem)]
+            pages += found
+        if len(pages) == len(files):
+            warn_of_disorder(files)
+        return ParsedVolume(pages)
+
+    def _checked(self, parsed: ParsedVolume) -> ParsedVolume:
+        """Whatever its format, a volume needs text and page breaks to be labelled."""
+        file, pages = self.sources[0], parsed.pages
+        blank = sum(not (page.text or page.counts) for page in pages)
+        if not pages:
+            raise InputError(f"{file} holds no pages")
+        if parsed.unfit:
+            return parsed
+        if blank == len(pages):
+            return parsed._replace(unfit=f"{file} has no text: run OCR on it, as with OCRmyPDF")
+        if len(pages) == 1 and len(pages[0].text or "") > LONGEST_LONE_PAGE:
+            return parsed._replace(
+                unfit=f"{file} has no page breaks, so it cannot be labelled page by page: give its "
+                "PDF, a file for each page, or a form feed (in TEI, <pb/>) between pages"
+            )
+        if self.format == PDF and blank > _USUALLY_BLANK * len(pages):
+            notice = f"{file}: {blank} of {len(pages)} pages have no text; they may need OCR"
+            return parsed._replace(notices=[*parsed.notices, notice])
+        return parsed
 
 
-def _as_table(scan: ParsedVolume, name: str) -> pd.DataFrame:
-    texts, labels, printed, ids, counts = zip(*scan.pages, strict=True)
+def _as_table(parsed: ParsedVolume, name: str) -> pd.DataFrame:
+    texts, labels, printed, ids, counts, starts = zip(*parsed.pages, strict=True)
     columns: dict[str, Any] = {
         # A file's name need not be valid Unicode.
         "document": _strings([name.encode(errors="backslashreplace").decode()] * len(texts)),
-        "page": np.array(scan.numbers or range(1, len(texts) + 1), np.int64),
+        "page": np.array(parsed.numbers or range(1, len(texts) + 1), np.int64),
     }
     if counts[0] is None:
         columns["text"] = _strings(texts)
@@ -104,6 +131,13 @@ def _as_table(scan: ParsedVolume, name: str) -> pd.DataFrame:
         columns["printed_page"] = _strings(numbers)
     if any(ids):
         columns["page_id"] = _strings(ids)
+    if opened := starts_by_page(parsed.outline):
+        rows = [opened.get(page) for page in range(1, len(texts) + 1)]
+        columns["start"] = pd.array([row is not None for row in rows], "boolean")
+        columns["title"] = _strings([row and _stripped(row[1].title) for row in rows])
+        columns["level"] = pd.array([row and row[0] for row in rows], "Int64")
+    elif any(starts):
+        columns["start"] = pd.array(starts, "boolean")
     return pd.DataFrame(columns, copy=False)
 
 
@@ -112,4 +146,4 @@ def _stripped(cell: str | None) -> str | None:
 
 
 def _strings(cells: Any) -> Any:
-    return pd.arrays.ArrowStringArray(pa.array(cells, TEXT), dtype=_STR)  # type: ignore[call-arg]
+    return pd.arrays.ArrowStringArray(pa.array(cells, STRING), dtype=_STR)  # type: ignore[call-arg]

@@ -4,17 +4,18 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nsmallest
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pgm_pages._base.atomic import PathLike, refuse_overwriting, writing
-from pgm_pages.documents.labels import Category, is_missing
+from pgm_pages.documents import fingerprints
+from pgm_pages.documents.annotations import Annotations
+from pgm_pages.documents.labels import Category
 from pgm_pages.documents.table import Documents
 from pgm_pages.errors import InputError, OutputError, SettingError
-from pgm_pages.formats import fingerprints
-from pgm_pages.formats.corrections import Corrections, Row, read_corrections
+from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.tables import table_format, write_table
 from pgm_pages.review.content import page_text, printed_pages
 
@@ -39,7 +40,7 @@ def review_sheet(
     model: "PageClassifier",
     pages: pd.DataFrame | Iterable[pd.DataFrame],
     rows: int = 50,
-    corrections: Corrections | None = None,
+    corrections: Annotations | None = None,
     complete: bool = True,
 ) -> pd.DataFrame:
     """The `rows` least certain pages of a table, or of many tables read one at a time.
@@ -49,20 +50,28 @@ def review_sheet(
     """
     if rows < 1:
         raise SettingError(f"a review sheet needs at least one row, not {rows}")
-    earlier = corrections or Corrections()
+    earlier = corrections or Annotations()
     tables = [pages] if isinstance(pages, pd.DataFrame) else pages
-    answered = {
-        (row["document"], row["page"]): row
-        for row in earlier.labelled
-        if "document" in row and not is_missing(row.get("page"))
+    answered: dict[tuple[Any, Any], dict[str, Any]] = {
+        (said.document, said.first): {
+            "document": said.document,
+            "page": said.first,
+            "label": said.label,
+            "fingerprint": said.digest and f"{said.document}#{said.digest}",
+        }
+        for said in earlier.entries
+        if said.document
+        and said.by == "page"
+        and said.first == said.last
+        and said.label is not None
     }
 
-    def candidates() -> Iterator[Row]:
+    def candidates() -> Iterator[dict[str, Any]]:
         for documents in map(Documents.of, tables):
             for index in range(len(documents.names)):
                 document = documents.select([index]).detached()
                 name = fingerprints.name_of(document)
-                known = earlier.of(document, model.grammar_.categories)
+                known = earlier.labels(document, model.grammar_.categories)
                 for page, label in known.items():  # a range or a page's id becomes plain rows
                     answered.setdefault(
                         (name, page), {"document": name, "page": page, "label": label}
@@ -101,7 +110,7 @@ def _least_certain(
     rows: int,
     known: dict[int, Category],
     complete: bool,
-) -> Iterator[Row]:
+) -> Iterator[dict[str, Any]]:
     categories = model.grammar_.categories
     posterior = model.posterior(document.table, known, complete=complete)
     confidence, labels = posterior.confidence.to_numpy(), posterior.path.tolist()

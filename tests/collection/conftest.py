@@ -40,5 +40,5 @@ def small_chunks(monkeypatch):
     from pgm_pages.formats import Volume
 
     monkeypatch.setattr("pgm_pages.collection.pieces.LARGE_TABLE", 0)
-    monkeypatch.setattr("pgm_pages.formats.tables.delimited.BLOCK", 4096)
+    monkeypatch.setattr("pgm_pages.formats.tables.columns.BATCH_ROWS", 10)
     monkeypatch.setitem(Volume.tables.__kwdefaults__, "chunk_pages", 50)

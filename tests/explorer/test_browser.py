@@ -17,7 +17,7 @@ def click(tab, selector):
 
 
 def pins(path):
-    return {row["page"]: row["label"] for row in read_corrections(path).labelled}
+    return {said.first: said.label for said in read_corrections(path).entries}
 
 
 def place(tab):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import pgm_pages as pp
+from pgm_pages.documents.fingerprints import digest, fingerprint
 from pgm_pages.documents.table import Documents
-from pgm_pages.formats.fingerprints import digest, fingerprint
 from pgm_pages.review import CorrectionsFile, read_corrections, review_sheet, write_sheet
 
 NAMES = {"1891-06": "007", "1891-07": "7", "1891-08": "1884-03"}
@@ -107,7 +107,9 @@ def test_corrections_of_another_text_are_refused(model, pages, issue, saved):
     namesake = pages[pages["document"] == "1891-07"].assign(document="1891-08")
     shifted = issue.assign(page=issue["page"] + 1)
     for other in (namesake, shifted):
-        with pytest.raises(pp.InputError, match="'1891-08' were made on other pages"):
+        with pytest.raises(
+            pp.InputError, match="'1891-08': its corrections were made on other pages"
+        ):
             applied(saved, other, model)
     respaced = issue.assign(text=issue["text"].str.replace("\n", " \r\n")).iloc[::-1]
     assert applied(saved, respaced, model) == {("1891-08", 7): "story"}
@@ -140,8 +142,8 @@ def test_writing_keeps_other_documents_and_other_columns(saved):
     saved.write_text("document,page,label,note,shelf\n007,2,index,torn,1.50\nb,3,,ask,NA\n")
     file = CorrectionsFile(saved)
     for page, label in [(1, "story"), (2, 5), (1, None)]:
-        with file.locked() as corrections:
-            file.write(corrections.changed("a", "0123abcd", page, label))
+        with file.locked():
+            file.change("a", "0123abcd", page, label)
     assert saved.read_text().splitlines() == [
         "document,page,label,fingerprint,note,shelf",
         "007,2,index,,torn,1.50",
@@ -154,8 +156,8 @@ def test_writers_at_the_same_time_lose_nothing(saved):
     def correct(name):
         file = CorrectionsFile(saved)
         for page in range(8):
-            with file.locked() as corrections:
-                file.write(corrections.changed(name, "0123abcd", page, "story"))
+            with file.locked():
+                file.change(name, "0123abcd", page, "story")
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(correct, "abc"))

@@ -120,7 +120,7 @@ def test_form_feeds_keep_blank_pages(read):
 
 
 def test_a_lone_empty_text_is_refused_for_labelling(tmp_path):
-    with pytest.raises(InputError, match="is empty"):
+    with pytest.raises(InputError, match="has no text"):
         for_labelling(save(tmp_path / "book.txt", " \n"))
 
 

@@ -103,7 +103,7 @@ def test_iiif_ranges_use_the_manifests_canvases(tmp_path, version):
         assert [found["canvases"] for found in ranges] == [names[:1], names[1:3]]
     else:
         assert [[c["id"] for c in r["items"]] for r in top["items"]] == [names[:1], names[1:3]]
-    with pytest.raises(InputError, match="4 canvases"):
+    with pytest.raises(InputError, match="has 4 pages"):
         write_results(results()[:3], tmp_path / "copy.json", into=source)
 
 

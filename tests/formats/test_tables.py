@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pgm_pages import InputError, OutputError, PgmPagesWarning, read_pages
+from pgm_pages import InputError, OutputError, read_pages
 from pgm_pages.formats import find_volumes, read_table, write_table
-from pgm_pages.formats.tables import delimited
+from pgm_pages.formats.tables import columns
 from tests.formats.samples import cells, save
 
 SUFFIXES = ["csv", "tsv", "jsonl", "parquet", "xlsx", "csv.gz", "jsonl.gz"]
@@ -49,7 +49,7 @@ def test_any_text_survives_blocks_of_any_size(tmp_path_factory, texts, suffix):
     path = tmp_path_factory.mktemp("any") / f"t.{suffix}"
     write_table(pd.DataFrame({"page": range(len(texts)), "text": texts}), path)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "BLOCK", 12)
+        patch.setattr(columns, "BATCH_ROWS", 1)
         assert read_table(path)["text"].tolist() == texts
 
 
@@ -99,9 +99,9 @@ def test_bad_tables_name_the_file_and_the_cause(tmp_path, content, cause):
         read_pages(save(tmp_path / "bad.csv", content))
 
 
-def test_labels_that_differ_only_in_case_are_pointed_out(tmp_path):
-    with pytest.warns(PgmPagesWarning, match="'body' and 'Body'"):
-        read_pages(save(tmp_path / "t.csv", "text,label\na,body\nb,Body\n"))
+def test_labels_that_differ_only_in_case_are_one_category(tmp_path):
+    pages = read_pages(save(tmp_path / "t.csv", "text,label\na,Body\nb,body\nc,\nd,body\n"))
+    assert pages["label"].fillna("").tolist() == ["body", "body", "", "body"]
 
 
 def test_text_never_becomes_a_formula(tmp_path):
@@ -135,7 +135,7 @@ def test_a_cell_too_long_for_excel_is_refused(tmp_path):
 @pytest.mark.parametrize("shuffled", [False, True])
 @pytest.mark.parametrize("suffix", SUFFIXES[:4])
 def test_chunks_hold_whole_documents(tmp_path, monkeypatch, suffix, shuffled):
-    monkeypatch.setattr(delimited, "BLOCK", 9000)
+    monkeypatch.setattr(columns, "BATCH_ROWS", 30)
     rows = np.random.default_rng(0).permutation(5000) if shuffled else np.arange(5000)
     table = pd.DataFrame({"document": [f"d{r // 70}" for r in rows], "text": rows.astype(str)})
     write_table(table, tmp_path / f"t.{suffix}")

@@ -66,9 +66,9 @@ def test_a_skipped_number_is_reported(tmp_path):
         read_pages(tmp_path)
 
 
-@pytest.mark.parametrize("column", ["Volume", "book_id", "Page No."])
-def test_a_column_under_another_name_is_pointed_out(tmp_path, column):
-    with pytest.warns(PgmPagesWarning, match=f"rename '{column}'"):
+@pytest.mark.parametrize("column", ["Volume", "book_id", "Page No.", "filename", "leaf"])
+def test_a_column_under_another_name_is_asked_about(tmp_path, column):
+    with pytest.raises(InputError, match=f"Is '{column}' meant"):
         read_pages(save(tmp_path / "t.csv", f"{column},text\n2,a\n1,b\n"))
 
 
@@ -208,9 +208,9 @@ def test_label_maps(books, tmp_path):
         assert cells(read_pages(books, label_map=label_map)) == ["y", None, None, "y"]
 
 
-def test_a_table_loads_no_other_format(books):
+def test_a_table_loads_no_pdf_or_workbook_library(books):
     code = (
         f"import sys, pgm_pages; pgm_pages.read_pages({str(books)!r}); "
-        "assert not {'lxml', 'pypdf', 'pypdfium2', 'openpyxl'} & set(sys.modules)"
+        "assert not {'pypdf', 'pypdfium2', 'openpyxl'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -4,8 +4,9 @@ import re
 
 from pgm_pages.documents.table import HYPHENS
 from pgm_pages.formats.files import File
+from pgm_pages.formats.format import Page, PageFormat, rooted
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.parsed import SOFT_HYPHEN, Page, rejoin
+from pgm_pages.formats.text import SOFT_HYPHEN, rejoin
 
 _HYPHENS = frozenset(HYPHENS)
 _PUNCTUATION = re.compile(r"[^\w\u0300-\u036f]*$")
@@ -77,3 +78,8 @@ def _with_punctuation(word: str, second_half: str) -> str:
         return word
     ending = _PUNCTUATION.search(second_half[-8:])
     return word + ending[0] if ending else word
+
+
+ALTO = PageFormat(
+    "alto", ("alto", "xml"), rooted("alto"), read_pages, re.compile(rb"Page\s(?<=[<:]Page\s)")
+)

@@ -4,16 +4,15 @@ import re
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
+from pgm_pages.formats.format import Head, Page, PageFormat, ParsedVolume, VolumeFormat, rooted
 from pgm_pages.formats.markup import Element, parse, whole_number
-from pgm_pages.formats.parsed import Page, ParsedVolume, rejoin
+from pgm_pages.formats.text import rejoin
 
 _LEAF = re.compile(r"_(\d{1,9})\.djvu$")
 
 
-def read(source: File, scandata: File | None = None) -> ParsedVolume:
+def read(source: File, scandata: File) -> ParsedVolume:
     pages = read_pages(source)
-    if scandata is None:
-        return ParsedVolume(pages)
     return ParsedVolume(
         [
             page._replace(
@@ -57,3 +56,11 @@ def _leaves_of(pages: list[Page], source: File, scandata: File) -> list[Element]
             f"{scandata} lists {len(shown)} leaves for access, but {source} has {len(pages)} pages"
         )
     return named
+
+
+def _is_scandata(head: Head) -> bool:
+    return head.root in ("book", "scandata") and bool(re.search("<(book|page)Data", head.text))
+
+
+DJVU = PageFormat("djvu", ("xml",), rooted("djvuxml"), read_pages, re.compile(rb"<OBJECT[\s>]"))
+SCANDATA = VolumeFormat("scandata", ("xml",), _is_scandata, read)

@@ -1,10 +1,11 @@
 """HathiTrust Research Center Extracted Features: word counts by page, in every schema version."""
 
+import re
 from typing import Any
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.parsed import Page, ParsedVolume
+from pgm_pages.formats.format import Head, Page, ParsedVolume, VolumeFormat
 from pgm_pages.formats.tables.json_lines import parse_json
 
 _BRACKETS = dict(zip(["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"], "()[]{}", strict=True))
@@ -35,3 +36,11 @@ def _counts(page: dict[str, Any]) -> dict[str, int]:
             count = sum(by_tag.values()) if isinstance(by_tag, dict) else by_tag
             counts[word] = counts.get(word, 0) + count
     return counts
+
+
+def _sniff(head: Head) -> bool:
+    keys = r'"(features|htid|schemaVersion|tokenPosCount)"\s*:'
+    return head.is_json_document and bool(re.search(keys, head.text))
+
+
+FEATURES = VolumeFormat("features", (), _sniff, read)

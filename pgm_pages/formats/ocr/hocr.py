@@ -6,11 +6,13 @@ from lxml import etree
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
+from pgm_pages.formats.format import Head, Page, PageFormat
 from pgm_pages.formats.markup import Element, parse
-from pgm_pages.formats.parsed import Page, rejoin
+from pgm_pages.formats.text import rejoin
 
 _PRINTED_PAGE = re.compile(r"""\blpageno\s+["']?([^;"']+)""")
 _CHARSET = re.compile(rb"<meta[^>]+charset", re.I)
+_PAGE_START = re.compile(rb"""class\s*=\s*["']?[\w ]*\bocr_page\b""")
 _BLOCKS = {"br", "div", "p", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
@@ -77,3 +79,11 @@ def _collect(element: Element, pieces: list[str]) -> None:
         pieces.append(edge)
         _collect(child, pieces)
         pieces.append(edge + (child.tail or ""))
+
+
+def _sniff(head: Head) -> bool:
+    marks = "ocr_page|ocr-system|ocr-capabilities"
+    return head.root in ("html", "body", "div") and bool(re.search(marks, head.text))
+
+
+HOCR = PageFormat("hocr", ("hocr",), _sniff, read_pages, _PAGE_START)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from math import inf
 
 from pgm_pages.formats.files import File
+from pgm_pages.formats.format import Page, PageFormat, rooted
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.parsed import Page, rejoin
+from pgm_pages.formats.text import rejoin
 
 _CUSTOM_INDEX = re.compile(r"readingOrder\s*\{\s*index:\s*(\d+)")
 
@@ -101,3 +102,6 @@ def _index(element: Element) -> float:
         custom = custom and _CUSTOM_INDEX.search(custom)
         index = custom[1] if custom else ""
     return float(index) if index.isdecimal() else inf
+
+
+PAGE = PageFormat("page", ("xml",), rooted("pcgts"), read_pages)

@@ -1,15 +1,14 @@
 """IIIF Presentation 2 and 3 manifests: their canvases, and ranges written on them."""
 
 import json
-from collections.abc import Sequence
+import re
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.parsed import Page, ParsedVolume
-from pgm_pages.formats.sections import Section
+from pgm_pages.formats.format import Head, Page, ParsedVolume, Structure, VolumeFormat
 from pgm_pages.formats.tables.json_lines import parse_json
 
 _Json = dict[str, Any]
@@ -22,15 +21,17 @@ def read(source: File) -> ParsedVolume:
     return ParsedVolume([Page("", page_id=canvas) for canvas in canvases], unfit=unfit)
 
 
-def write(source: File, sections: Sequence[Section], draft: Path, *, replace: bool) -> None:
+def write(source: File, structure: Structure, draft: Path) -> list[str]:
     """Copy a manifest with a range for each section, after its own or in their place."""
     manifest, canvases = _manifest(source)
-    by_page = dict(enumerate(canvases, 1))
+    structure.require_pages(len(canvases), source)
     base = _id(manifest).partition("?")[0].removesuffix(".json").removesuffix("/manifest")
     ids = (f"{base.rstrip('/')}{_OWN_RANGES}{number}" for number in count())
     top = next(ids)
-    parts = [(next(ids), section.title, section.among(by_page, source)) for section in sections]
-    own = [] if replace else manifest.get("structures") or []
+    parts = [
+        (next(ids), s.heading, canvases[s.first_page - 1 : s.last_page]) for s in structure.sections
+    ]
+    own = [] if structure.replace else manifest.get("structures") or []
     if not isinstance(own, list):
         raise InputError(f"{source}: `structures` must be a list of ranges")
     kept = [found for found in own if _OWN_RANGES not in _id(found)]
@@ -38,6 +39,7 @@ def write(source: File, sections: Sequence[Section], draft: Path, *, replace: bo
     manifest["structures"] = kept + (ranges if parts else [])
     text = json.dumps(manifest, ensure_ascii=False, indent=2) + "\n"
     draft.write_bytes(text.encode(errors="backslashreplace"))
+    return []
 
 
 def _version_2(top: str, parts: list[tuple[str, str, list[str]]]) -> list[_Json]:
@@ -81,3 +83,11 @@ def _id(resource: Any) -> str:
     if not isinstance(resource, dict):
         return ""
     return str(resource.get("id") or resource.get("@id") or "")
+
+
+def _sniff(head: Head) -> bool:
+    marks = r'iiif\.io\\?/api\\?/presentation|"(sc:)?(Manifest|Canvas)"'
+    return head.is_json_document and head.suffix != "jsonl" and bool(re.search(marks, head.text))
+
+
+IIIF = VolumeFormat("iiif", ("json",), _sniff, read, write)

@@ -7,8 +7,8 @@ from itertools import product
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
+from pgm_pages.formats.format import Head, Page, ParsedVolume
 from pgm_pages.formats.markup import Element, namespace_of, parse, whole_number
-from pgm_pages.formats.parsed import Page, ParsedVolume
 from pgm_pages.formats.structured.mets_files import XLINK, file_ids, page_texts
 
 PREDICTED = "PREDICTED"
@@ -26,6 +26,11 @@ _PAGE_TAGS = re.compile(r"(?![IVXLCDM]+$)[A-Z_]{3,}(\s*,\s*[A-Z_]{3,})*")
 _ESCAPE = re.compile("_x([0-9A-F]{6})_")
 
 
+def sniff(head: Head) -> bool:
+    wrapped = head.root == "oai-pmh" and re.search(r"<(\w+:)?mets[\s>]", head.text)
+    return head.root == "mets" or bool(wrapped)
+
+
 def read(source: File, *companions: File) -> ParsedVolume:
     mets = mets_element(parse(source), source)
     _, divs = physical_pages(mets, source)
@@ -37,7 +42,7 @@ def read(source: File, *companions: File) -> ParsedVolume:
             for div, text, label in zip(pages, texts, _labels(mets, pages), strict=True)
         ],
         list(divs),
-        unfit,
+        unfit=unfit,
     )
 
 

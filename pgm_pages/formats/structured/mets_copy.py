@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -10,14 +10,16 @@ from lxml import etree
 
 from pgm_pages.errors import PgmPagesWarning
 from pgm_pages.formats.files import File
+from pgm_pages.formats.format import Structure, VolumeFormat
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.sections import Section
 from pgm_pages.formats.structured.mets import (
     EXACT_LABEL,
     PREDICTED,
     located_id,
     mets_element,
     physical_pages,
+    read,
+    sniff,
     struct_map,
     work_of,
 )
@@ -60,16 +62,17 @@ def dfg_type(label: object) -> str:
     return _TYPES.get(re.sub(r"[\s_-]", "", str(label).lower()), "section")
 
 
-def write(source: File, sections: Sequence[Section], draft: Path, *, replace: bool) -> None:
+def write(source: File, structure: Structure, draft: Path) -> list[str]:
     """Copy a METS file with a logical division for each section, linked to its pages."""
     root = parse(source, keep="everything")
     mets = mets_element(root, source)
     ns = namespace_of(mets)
     physical, pages = physical_pages(mets, source)
+    structure.require_pages(len(pages), source)
     links = mets.find(f"{ns}structLink")
     if links is None:
         links = _after(mets.findall(f"{ns}structMap")[-1], "structLink")
-    work = _emptied_work(mets, physical, links, source, replace)
+    work = _emptied_work(mets, physical, links, source, structure.replace)
 
     taken = {element.get("ID") for element in root.iter(etree.Element)}
     logical_ids, physical_ids = _unused_ids("LOG", taken), _unused_ids("PHYS", taken)
@@ -84,19 +87,20 @@ def write(source: File, sections: Sequence[Section], draft: Path, *, replace: bo
         found.get(f"{XLINK}from") == work.get("ID", "") for found in links.iter(f"{ns}smLink")
     ):
         link(work, physical.find(f"{ns}div"))
-    for section in sections:
+    for section in structure.sections:
         exact = _NOT_IN_A_NAME.sub(lambda match: f"_x{ord(match[0]):06X}_", str(section.label))
         attributes = {
             "ID": next(logical_ids),
             "TYPE": dfg_type(section.label),
-            "LABEL": _NOT_IN_XML.sub(" ", section.title),
+            "LABEL": _NOT_IN_XML.sub(" ", section.heading),
             f"{XLINK}label": EXACT_LABEL + exact,
         }
         division = _append(work, "div", attributes)
-        for page in section.among(pages, source):
+        for page in list(pages.values())[section.first_page - 1 : section.last_page]:
             link(division, page)
     tree = root.getroottree()
     draft.write_bytes(etree.tostring(tree, encoding="UTF-8", xml_declaration=True) + b"\n")
+    return []
 
 
 def _emptied_work(
@@ -185,3 +189,6 @@ def _append(parent: Element, name: str, attributes: dict[str, str]) -> Element:
     element = etree.SubElement(parent, namespace_of(parent) + name, attributes, namespaces)
     element.tail = outer
     return element
+
+
+METS = VolumeFormat("mets", ("xml", "mets"), sniff, read, write)

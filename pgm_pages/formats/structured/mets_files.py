@@ -9,10 +9,9 @@ from urllib.parse import unquote
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
+from pgm_pages.formats.format import Page
 from pgm_pages.formats.markup import Element, namespace_of
-from pgm_pages.formats.page_files import read_file
-from pgm_pages.formats.parsed import Page
-from pgm_pages.formats.recognition import Kind, kind_of, suffix_of
+from pgm_pages.formats.ocr import page_format, read_file
 
 XLINK = "{http://www.w3.org/1999/xlink}"
 
@@ -118,7 +117,7 @@ def _index(mets: File, companions: Sequence[File]) -> _Folders:
                 inner = posixpath.join(folder, entry.name.casefold())
                 for child in (child for children in entry.listing() for child in children):
                     add(child, inner, depth + 1)
-        elif (suffix := suffix_of(entry)) in _TEXT_SUFFIXES:
+        elif (suffix := entry.suffix) in _TEXT_SUFFIXES:
             folders[folder][entry.name.casefold()] = entry
         elif suffix == "zip" and not depth and not re.search("_(jp2|tif|jpg|images)", entry.name):
             add(File("", entry), folder, depth)
@@ -166,9 +165,7 @@ def _layers_by_image_name(links: list[list[_Link]], folders: _Folders) -> Iterat
         by_stem = {name.partition(".")[0]: file for name, file in folders[folder].items()}
         files = [next((by_stem[s] for s in page if s in by_stem), None) for page in stems]
         if example := next(filter(None, files), None):
-            names = [
-                f"{example.parent.name}/{s[0]}.{suffix_of(example)}" if s else "" for s in stems
-            ]
+            names = [f"{example.parent.name}/{s[0]}.{example.suffix}" if s else "" for s in stems]
             yield _Layer([_Link(name, None, True) if name else None for name in names], files)
 
 
@@ -183,9 +180,7 @@ def _read(layer: _Layer, mets: File) -> list[Page]:
         if file not in contents:
             if not file.lies_in(mets.parent):
                 raise InputError(f"{mets}: {link.href} is a link to a file outside its folder")
-            contents[file] = read_file(
-                file, Kind.TEXT if suffix_of(file) == "txt" else kind_of(file)
-            )
+            contents[file] = read_file(file, page_format(file))
         pages = contents[file]
         named = (page for page in pages if link.area and page.page_id == link.area)
         texts.append(next(named, pages[turns[file] % len(pages)]))

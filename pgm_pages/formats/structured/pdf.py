@@ -2,21 +2,15 @@
 
 import io
 import threading
-import warnings
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pgm_pages.errors import InputError, PgmPagesWarning
+from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.parsed import Page, ParsedVolume, rejoin
+from pgm_pages.formats.format import Head, Page, ParsedVolume, Structure, VolumeFormat
+from pgm_pages.formats.text import rejoin
 
-if TYPE_CHECKING:
-    from pgm_pages.formats.sections import Section
-
-_USUALLY_BLANK = 0.25
-"""Blank leaves and plates explain this share of pages without text; more gets a warning."""
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 _OWN_BOOKMARKS = "Page labels"
 
@@ -29,18 +23,10 @@ def read(source: File) -> ParsedVolume:
             pages = [_page(document, index) for index in range(len(document))]
     except pypdfium2.PdfiumError as error:
         raise InputError(f"{source} is not a readable PDF: {error}") from error
-    blank = sum(not page.text for page in pages)
-    if blank == len(pages):
-        return ParsedVolume(
-            pages, unfit=f"{source} has no text layer: run OCR on it, as with OCRmyPDF"
-        )
-    if blank > _USUALLY_BLANK * len(pages):
-        message = f"{source}: {blank} of {len(pages)} pages have no text; they may need OCR"
-        warnings.warn(message, PgmPagesWarning, stacklevel=2)
     return ParsedVolume(pages)
 
 
-def write(source: File, sections: Sequence["Section"], draft: Path, *, replace: bool) -> None:
+def write(source: File, structure: Structure, draft: Path) -> list[str]:
     """Copy a PDF with a bookmark for each section, after its own or in their place."""
     import pypdf
 
@@ -51,20 +37,21 @@ def write(source: File, sections: Sequence["Section"], draft: Path, *, replace: 
             raise InputError(f"{source} is encrypted, and a copy would lose its protection")
         writer = pypdf.PdfWriter(clone_from=reader)
         writer.pdf_header = reader.pdf_header
-        if replace:
+        if structure.replace:
             writer.root_object.pop("/Outlines", None)
         group = None
-        if reader.outline and not replace:
+        if reader.outline and not structure.replace:
             group = writer.add_outline_item(title=_OWN_BOOKMARKS, page_number=0)
-        indices = {index + 1: index for index in range(len(writer.pages))}
-        for section in sections:
-            first = section.among(indices, source)[0]
-            writer.add_outline_item(title=section.title, page_number=first, parent=group)
+        structure.require_pages(len(writer.pages), source)
+        for section in structure.sections:
+            first = section.first_page - 1
+            writer.add_outline_item(title=section.heading, page_number=first, parent=group)
         writer.write(draft)
     except (InputError, OSError):
         raise
     except Exception as error:  # pypdf lets through whatever a damaged object causes
         raise InputError(f"cannot copy the PDF {source}: {error}") from error
+    return []
 
 
 def _file_or_bytes(source: File) -> Path | bytes:
@@ -78,3 +65,10 @@ def _page(document: Any, index: int) -> Page:
     # PDFium joins a line that ends in a hyphen to the next, and leaves U+FFFE between them.
     text = text.replace("\r\n", "\n").replace("\ufffe", "-\n").replace("\x02", "-\n")
     return Page(rejoin(text.strip()), printed_page=document.get_page_label(index))
+
+
+def _sniff(head: Head) -> bool:
+    return head.content.startswith(b"%PDF-") or (head.suffix == "pdf" and b"%PDF-" in head.content)
+
+
+PDF = VolumeFormat("pdf", ("pdf",), _sniff, read, write)

@@ -13,8 +13,9 @@ from lxml import etree
 from pgm_pages.documents.table import HYPHENS
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
+from pgm_pages.formats.format import Page, ParsedVolume, VolumeFormat, rooted
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.parsed import SOFT_HYPHEN, Page, ParsedVolume, rejoin, without_page_breaks
+from pgm_pages.formats.text import SOFT_HYPHEN, rejoin
 
 # Unicode sets these two aside for a program's own use.
 _LINE, _EVENT = "\ufdd0", "\ufdd1"
@@ -63,7 +64,7 @@ def read(source: File) -> ParsedVolume:
     sheets = _fill(events, pieces)
     pages = [page for sheet in sheets if (page := sheet.page()).text or not sheet.is_duplicate]
     pages = pages[1:] if len(pages) > 1 and not pages[0].text else pages
-    return ParsedVolume(pages, unfit=without_page_breaks(source, pages, "it needs <pb/> elements"))
+    return ParsedVolume(pages)
 
 
 def _remove_unprinted(root: Element, ns: str) -> None:
@@ -195,3 +196,6 @@ def _fill(events: list[_Event], pieces: list[str]) -> list[_Sheet]:
         if letters := len(piece.strip(" " + _LINE)):
             sheet.letters[label] = sheet.letters.get(label, 0) + letters
     return sheets
+
+
+TEI = VolumeFormat("tei", ("tei", "xml"), rooted("tei", "tei.2", "teicorpus"), read)

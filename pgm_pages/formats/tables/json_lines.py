@@ -1,17 +1,16 @@
-"""JSON Lines, in and out. One JSON array of rows is read as well."""
+"""JSON Lines. One JSON array of rows is read as well."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from itertools import islice
 from typing import IO, Any
 
 import pyarrow as pa
-import pyarrow.json
 
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.tables.columns import TEXT, as_counts, column_name, from_values
-from pgm_pages.formats.tables.delimited import as_json, read_lines
+from pgm_pages.formats.format import Head, TableFormat
+from pgm_pages.formats.tables.columns import BATCH_ROWS, as_values, column_name, from_values
 
 
 def parse_json(text: str, where: object) -> Any:
@@ -21,66 +20,35 @@ def parse_json(text: str, where: object) -> Any:
         raise InputError(f"{where} is not valid JSON ({error})") from error
 
 
-def read(source: File, known: Collection[str]) -> Iterator[pa.Table]:
-    with source.open_text() as stream:
-        line = 1
-        while block := read_lines(stream, source):
-            if line == 1 and block.lstrip().startswith("["):
-                yield _from_records(parse_json(source.text(), source), known, source)
-                return
-            cells = _parsed(block)
-            if cells is None:
-                lines = enumerate(block.split("\n"), line)
-                rows = [parse_json(row, f"{source}, line {n}") for n, row in lines if row.strip()]
-                cells = _from_records(rows, known, source)
-            yield cells
-            line += block.count("\n")
+def read(file: File, known: Collection[str]) -> Iterator[pa.Table]:
+    with file.open_text() as stream:
+        if Head.of(file).text.startswith("["):
+            rows = iter(parse_json(file.text(), file))
+        else:
+            lines = (found for found in enumerate(stream, 1) if not found[1].isspace())
+            rows = (parse_json(line, f"{file}, line {number}") for number, line in lines)
+        while batch := list(islice(rows, BATCH_ROWS)):
+            if not all(isinstance(row, dict) for row in batch):
+                raise InputError(f'{file}: each row must be a JSON object, as in {{"text": "..."}}')
+            names = dict.fromkeys(name for row in batch for name in row)
+            yield pa.table(
+                {
+                    n: from_values([row.get(n) for row in batch], column_name(n, known))
+                    for n in names
+                }
+            )
 
 
 def write(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    for batch in (batch for table in tables for batch in table.to_batches(20_000)):
-        columns = [
-            [cell if cell is None else as_json(cell, column.type) for cell in column.to_pylist()]
-            if pa.types.is_map(column.type)
-            else column.to_pylist()
-            for column in batch.columns
-        ]
-        names = batch.column_names
-        rows = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
-        stream.write("".join([encode(row) + "\n" for row in rows]).encode())
+    for table in tables:
+        names, rows = table.column_names, zip(*map(as_values, table.columns), strict=True)
+        lines = [encode(dict(zip(names, row, strict=True))) + "\n" for row in rows]
+        stream.write("".join(lines).encode())
 
 
-def _parsed(block: str) -> pa.Table | None:
-    """Rows that are flat and shaped like the first, by Arrow's parser; otherwise None."""
-    with suppress(ValueError, RecursionError, AttributeError, KeyError, pa.ArrowException):
-        first, _ = json.JSONDecoder().raw_decode(block)
-        # Left to guess, Arrow would read a name such as 1881-01-01 as a time.
-        types = {
-            str: TEXT,
-            type(None): TEXT,
-            int: pa.int64(),
-            float: pa.float64(),
-            bool: pa.bool_(),
-        }
-        schema = pa.schema({name: types[type(value)] for name, value in first.items()})
-        content = block.encode()
-        cells = pyarrow.json.read_json(
-            pa.BufferReader(content),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(content)),
-            pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error"),
-        )
-        cells.validate(full=True)
-        return cells
-    return None
+def _sniff(head: Head) -> bool:
+    return head.is_json or (head.suffix in ("jsonl", "ndjson") and '{"' in head.text)
 
 
-def _from_records(records: list[Any], known: Collection[str], source: File) -> pa.Table:
-    if not all(isinstance(record, dict) for record in records):
-        raise InputError(f'{source}: each row must be a JSON object, such as {{"text": "..."}}')
-    columns = {}
-    for name in dict.fromkeys(name for record in records for name in record):
-        values = [record.get(name) for record in records]
-        is_counts = column_name(name, known) == "counts"
-        columns[name] = as_counts(values) if is_counts else from_values(values)
-    return pa.table(columns)
+JSONL = TableFormat("jsonl", ("jsonl", "ndjson", "json"), _sniff, read, write)

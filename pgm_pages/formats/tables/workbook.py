@@ -1,4 +1,4 @@
-"""Excel workbooks (xlsx), in and out."""
+"""Excel workbooks (xlsx), through openpyxl."""
 
 import datetime
 import io
@@ -9,69 +9,61 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
-import openpyxl
 import pyarrow as pa
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.utils.escape import unescape
 
-from pgm_pages.errors import InputError, OutputError, PgmPagesWarning, listing
+from pgm_pages.errors import InputError, OutputError, listing
 from pgm_pages.formats.files import File, check_expansion
-from pgm_pages.formats.tables.columns import HEADER_ROWS, find_header, from_rows, without_filler
-from pgm_pages.formats.tables.delimited import as_text
+from pgm_pages.formats.format import Head, TableFormat
+from pgm_pages.formats.tables.columns import HEADER_ROWS, as_text, find_header, from_rows
 
 _MAX_ROWS = 2**20
 _MAX_CELL = 2**15 - 1
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
-def read(source: File, known: Collection[str]) -> Iterator[pa.Table]:
+def read(file: File, known: Collection[str]) -> Iterator[pa.Table]:
     """The sheet whose header has the most known names."""
-    content = io.BytesIO(source.read())
+    import openpyxl
+
+    content = io.BytesIO(file.read())
+    if content.read(4) == _OLD_WORKBOOK:
+        raise InputError(f"{file} is an old or encrypted workbook: save it as xlsx or CSV")
     try:
-        check_expansion(zipfile.ZipFile(content), source)
+        check_expansion(zipfile.ZipFile(content), file)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
         sheets = []
         for sheet in book.worksheets:
-            rows = _rows(sheet)
-            top = list(islice(rows, HEADER_ROWS))
+            top = list(islice(rows := _rows(sheet), HEADER_ROWS))
             start, score = find_header(top, known)
             sheets.append((score, bool(top), sheet.title, chain(top[start:], rows)))
-        best, _, title, rows = max(sheets, key=lambda sheet: sheet[:2])
+        best, _, title, found = max(sheets, key=lambda sheet: sheet[:2])
         if others := [name for score, _, name, _ in sheets if score == best > 0 and name != title]:
-            message = f"{source}: read the sheet {title!r}, and not {listing(others)}"
-            warnings.warn(message, PgmPagesWarning, stacklevel=2)
-        header = next(rows, None)
-        if header is None:
-            raise InputError(f"{source} is empty")
-        yield from_rows([], header)
-        while batch := list(islice(rows, 2000)):
-            unnamed = [""] * (max(map(len, batch)) - len(header))
-            yield without_filler(from_rows(batch, header + unnamed))
-    except (InputError, Warning):
+            raise InputError(f"{file} has a table on {title!r} and on {listing(others)}: keep one")
+        if (header := next(found, None)) is None:
+            raise InputError(f"{file} is empty")
+        yield from from_rows(found, header)
+    except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever a damaged part causes
-        raise InputError(f"{source} is not a readable xlsx workbook ({error})") from error
+        raise InputError(f"{file} is not a readable xlsx workbook ({error})") from error
 
 
 def write(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
+    import openpyxl
+
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("table")
     sheet.freeze_panes = "A2"
-    written = 0
+    written = 1
     try:
-        for table in tables:
-            if not written:
-                sheet.append([_cell(sheet, name) for name in table.column_names])
-                written = 1
-            written += len(table)
-            if written > _MAX_ROWS:
+        for index, table in enumerate(tables):
+            if (written := written + len(table)) > _MAX_ROWS:
                 raise OutputError(f"an xlsx sheet holds {_MAX_ROWS:,} rows: write CSV or Parquet")
-            columns = [
-                (c if pa.types.is_primitive(c.type) else as_text(c)).to_pylist()
-                for c in table.columns
-            ]
-            for row in zip(*columns, strict=True):
+            columns = [c if pa.types.is_primitive(c.type) else as_text(c) for c in table.columns]
+            rows = zip(*(column.to_pylist() for column in columns), strict=True)
+            for row in chain([table.column_names] * (index == 0), rows):
                 sheet.append([_cell(sheet, value) for value in row])
     finally:
         book.save(stream)  # also what removes the sheet's temporary file
@@ -89,16 +81,15 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
 
 def _shown(cell: Any) -> str:
     value = cell.value
-    if value is None:
-        return ""
     if isinstance(value, str):
-        return (unescape(value) if "_x" in value else value).replace("\r\n", "\n")
+        unescaped = re.sub("_x([0-9A-Fa-f]{4})_", lambda code: chr(int(code[1], 16)), value)
+        return unescaped.replace("\r\n", "\n")
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     if type(value) in (int, float) and value % 1 == 0:
         padding = cell.number_format
         return str(int(value)).zfill(len(padding) if set(padding) == {"0"} else 0)
-    return str(value)
+    return "" if value is None else str(value)
 
 
 def _cell(sheet: Any, value: Any) -> Any:
@@ -112,7 +103,18 @@ def _cell(sheet: Any, value: Any) -> Any:
         )
     if not text.startswith(("=", "#")):
         return text
+    from openpyxl.cell import WriteOnlyCell
+
     cell = WriteOnlyCell(sheet, text)
-    cell.data_type = "s"
-    cell.quotePrefix = True
+    cell.data_type, cell.quotePrefix = "s", True
     return cell
+
+
+def _sniff(head: Head) -> bool:
+    if head.content.startswith(_OLD_WORKBOOK):
+        return head.suffix in ("xls", "xlsx", "csv")
+    parts = re.search(rb"\[Content_Types\]|xl/|docProps/", head.content[:64])
+    return head.content.startswith(b"PK\x03\x04") and (head.suffix == "xlsx" or bool(parts))
+
+
+XLSX = TableFormat("xlsx", ("xlsx",), _sniff, read, write)

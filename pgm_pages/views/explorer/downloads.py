@@ -19,7 +19,11 @@ _COPIES = {"mets": "METS", "iiif": "IIIF manifest", "pdf": "PDF with bookmarks"}
 
 def copies_of(volumes: Iterable[Volume | None]) -> dict[str, Volume]:
     """Those of the volumes that can take labels, by the name of their format."""
-    return {_COPIES[v.kind]: v for v in volumes if v is not None and v.kind in COPY_SUFFIXES}
+    return {
+        _COPIES[v.format.name]: v
+        for v in volumes
+        if v is not None and v.format.name in COPY_SUFFIXES
+    }
 
 
 def as_table(posteriors: Iterable[Posterior], format: str, sections: bool) -> BytesIO:

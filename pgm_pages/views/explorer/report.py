@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pgm_pages._base.atomic import PathLike, writing
+from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.table import PageTable
-from pgm_pages.review import Corrections
 from pgm_pages.views.explorer.page_view import page_view
 from pgm_pages.views.explorer.rendering import document_view, render
 from pgm_pages.views.explorer.shelf import Shelf
@@ -23,7 +23,7 @@ def write_report(
     path: PathLike,
     *,
     title: str = "Labelled pages",
-    corrections: Corrections | None = None,
+    corrections: Annotations | None = None,
     complete: bool = True,
 ) -> None:
     """Write each document's posterior map, and each page's marked text and explanation."""

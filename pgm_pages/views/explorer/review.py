@@ -6,12 +6,13 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from pgm_pages.documents import fingerprints
+from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.known import known_evidence
 from pgm_pages.documents.labels import Category
 from pgm_pages.documents.table import Documents
 from pgm_pages.errors import ImpossibleEvidenceError, InputError, PgmPagesWarning
-from pgm_pages.formats import fingerprints
-from pgm_pages.review import Corrections, CorrectionsFile
+from pgm_pages.review import CorrectionsFile
 from pgm_pages.sequence.model import naming_dead_ends
 from pgm_pages.sequence.posterior import Posterior
 
@@ -44,7 +45,7 @@ class OpenDocument:
         # Checking a pin, answering it and moving from page to page need the same posterior.
         self._inferred = lru_cache(_KEPT)(self._infer)
 
-    def review(self, corrections: Corrections, weight: float | None = None) -> Review:
+    def review(self, corrections: Annotations, weight: float | None = None) -> Review:
         """Corrections that do not fit the text or the model stay in their file, with a notice."""
         notices = []
         try:
@@ -79,13 +80,13 @@ class OpenDocument:
                         f"Page {page} cannot be {label}, so nothing changed. It fails at {reason}"
                     ) from None
             if label != previous:
-                file.write(corrections.changed(self._name, self._digest, page, label))
+                file.change(self._name, self._digest, page, label)
         return previous
 
-    def _pins(self, corrections: Corrections) -> dict[int, Category]:
+    def _pins(self, corrections: Annotations) -> dict[int, Category]:
         if not corrections.among([self._name]):
             return {}
-        return corrections.of(self.pages, self._categories, self._digest)
+        return corrections.labels(self.pages, self._categories, self._digest)
 
     def _given(self, pins: dict[int, Category], weight: float | None) -> Posterior:
         own = self._unpinned.model.evidence_weight

@@ -87,7 +87,7 @@ class Explorer:
             index = _position(index, entries)
             volume = self._copies(index).get(kind) or abort(404)
             content = downloads.as_copy(self._review(index).posterior, volume)
-            ending = f"labelled{COPY_SUFFIXES[volume.kind]}"
+            ending = f"labelled{COPY_SUFFIXES[volume.format.name]}"
         name = ending if index is None else f"{entries[index].name}-{ending}"
         response = send_file(content, "application/octet-stream")
         response.headers["X-File-Name"] = quote(name, errors="replace")

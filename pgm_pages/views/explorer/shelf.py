@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.errors import InputError, PgmPagesError, SettingError
-from pgm_pages.formats.recognition import Kind
+from pgm_pages.formats.format import TableFormat
 from pgm_pages.formats.volumes import Volume
-from pgm_pages.review import Corrections
 from pgm_pages.views.explorer.beliefs import Json, summary_of
 from pgm_pages.views.explorer.review import OpenDocument
 
@@ -43,13 +43,13 @@ class Shelf:
     def __init__(
         self,
         model: "PageClassifier",
-        corrections: Corrections | None = None,
+        corrections: Annotations | None = None,
         complete: bool = True,
         max_pages: int | None = None,
     ) -> None:
         self.model, self.complete, self.max_pages = model, complete, max_pages
         self.pages = 0
-        self.corrections = corrections or Corrections()
+        self.corrections = corrections or Annotations()
         self.entries: list[Entry] = []
         self._positions: dict[str, int] = {}
         self.open = lru_cache(_KEPT_OPEN)(self._open)
@@ -68,7 +68,7 @@ class Shelf:
             self.entries.append(Entry(volume.name, problem=str(error)))
             return
         for pages in filter(len, map(choose, tables)):
-            if volume.kind is Kind.TABLE:
+            if isinstance(volume.format, TableFormat):
                 self.add_pages(pages)
             else:
                 self._count(len(pages))
