@@ -9,12 +9,11 @@ in logarithms. Nothing is ever floored.
 import numpy as np
 
 from pgm_pages._base.arrays import Floats, Ints, inlined, kernel
+from pgm_pages.inference.bands import spread
 from pgm_pages.inference.chain import BAND, Edges, Moves
 
 TINY = 1e-200
-
-# Unsigned indices spare numba the check for negative ones.
-_1, _2, _3 = map(np.uint64, (1, 2, 3))
+_INTERLEAVED = 4
 
 
 @inlined
@@ -35,18 +34,7 @@ def _fill(vector: Floats, value: float) -> None:
 
 @inlined
 def _spread(vector: Floats, matrix: Edges, into: Floats, maximise: bool) -> None:
-    """into += vector @ matrix, in the sum-product or the max-sum semiring."""
-    offsets, sources, values = matrix
-    for band in range(len(offsets) - 1):
-        at = np.uint64(BAND * band)
-        a, b, c, d = into[at], into[at + _1], into[at + _2], into[at + _3]
-        for entry in range(offsets[band], offsets[band + 1]):
-            mass, row = vector[sources[entry]], np.uint64(BAND) * entry
-            a = _plus(a, _times(mass, values[row], maximise), maximise)
-            b = _plus(b, _times(mass, values[row + _1], maximise), maximise)
-            c = _plus(c, _times(mass, values[row + _2], maximise), maximise)
-            d = _plus(d, _times(mass, values[row + _3], maximise), maximise)
-        into[at], into[at + _1], into[at + _2], into[at + _3] = a, b, c, d
+    spread(vector, matrix.offsets, matrix.sources, matrix.values, into, maximise)
 
 
 @inlined
@@ -104,13 +92,13 @@ def _log_arrival(
 def _best_arrival(
     messages: Floats, t: int, target: int, incoming: Edges, category: Ints, opening: Floats
 ) -> tuple[float, int]:
-    best, source = -np.inf, 0
+    """The best log score of reaching `target` on page t, and the edge that gives it."""
+    best, chosen = -np.inf, incoming.offsets[target]
     for edge in range(incoming.offsets[target], incoming.offsets[target + 1]):
         score = _log_arrival(messages, t, edge, target, incoming, category, opening)
-        # As arithmetic, because a branch here is mispredicted on most pages.
-        source += (int(np.int64(incoming.sources[edge])) - source) * (score > best)
-        best = _plus(best, score, True)
-    return best, source
+        if score > best:
+            best, chosen = score, edge
+    return best, chosen
 
 
 @inlined
@@ -175,13 +163,13 @@ def forward(
                             arrivals[t, j] = arriving[j] = exact
             top = -np.inf
             for j in range(states):
-                previous[j] = arriving[j] + page[t, np.uint64(column[j])]
-                top = _plus(top, previous[j], True)
+                arriving[j] += page[t, np.uint64(column[j])]
+                top = _plus(top, arriving[j], True)
             if top == -np.inf:
                 return t
             shifts[t] = top
             for j in range(states):
-                messages[t, j] = previous[j] = previous[j] - top
+                messages[t, j] = previous[j] = arriving[j] - top
             if not maximise:
                 for j in range(states):
                     beliefs[t, j] = previous[j] = np.exp(previous[j])
@@ -256,7 +244,15 @@ def trace_back(
     incoming: Edges, category: Ints, opening: Floats, offsets: Ints, messages: Floats, path: Ints
 ) -> None:
     """Complete `path` from each document's last state. Finding the T back-pointers that are
-    used is cheaper than storing all T x S."""
-    for document in range(len(offsets) - 1):
-        for t in range(offsets[document + 1] - 1, offsets[document], -1):
-            path[t - 1] = _best_arrival(messages, t, path[t], incoming, category, opening)[1]
+    used is cheaper than storing all T x S. Each waits for the last, so documents take turns."""
+    for first in range(0, len(offsets) - 1, _INTERLEAVED):
+        group = range(first, min(first + _INTERLEAVED, len(offsets) - 1))
+        longest = 0
+        for document in group:
+            longest = max(longest, offsets[document + 1] - offsets[document])
+        for back in range(1, longest):
+            for document in group:
+                t = offsets[document + 1] - back
+                if t > offsets[document]:
+                    edge = _best_arrival(messages, t, path[t], incoming, category, opening)[1]
+                    path[t - 1] = incoming.sources[edge]

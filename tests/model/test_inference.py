@@ -1,10 +1,16 @@
+from itertools import pairwise
+
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
+from pgm_pages._base.arrays import log
 from pgm_pages.inference import Chain, Evidence, NoPathError, Trellis
+from pgm_pages.inference.bands import spread
+from pgm_pages.inference.chain import BAND, Edges
 from pgm_pages.sequence.model import engine_named
 from tests.models import ENGINES, enumerate_paths, path_weights, random_trellis
 
@@ -56,15 +62,30 @@ def test_messages_and_tallies_agree_with_enumeration(seed, scale):
 
 
 def test_documents_do_not_touch():
-    one = random_trellis(3, pages=4)
-    page, opening = one.evidence
-    both = Trellis(
-        one.chain, Evidence(np.vstack([page] * 2), np.vstack([opening] * 2)), np.array([0, 4, 8])
-    )
-    np.testing.assert_allclose(
-        both.sum_product().marginals, np.vstack([one.sum_product().marginals] * 2)
-    )
-    assert both.max_product().states.tolist() == one.max_product().states.tolist() * 2
+    whole = random_trellis(3, pages=30)
+    page, opening = whole.evidence
+    offsets = np.array([0, 4, 11, 14, 19, 22, 30])
+    together = Trellis(whole.chain, whole.evidence, offsets)
+    apart = [
+        Trellis(whole.chain, Evidence(page[a:b], opening[a:b]), np.array([0, b - a]))
+        for a, b in pairwise(offsets)
+    ]
+    marginals = np.vstack([one.sum_product().marginals for one in apart])
+    np.testing.assert_allclose(together.sum_product().marginals, marginals)
+    states = np.concatenate([one.max_product().states for one in apart])
+    assert together.max_product().states.tolist() == states.tolist()
+
+
+@pytest.mark.parametrize("maximise", [False, True])
+def test_the_vector_loop_and_its_definition_are_a_matrix_product(maximise):
+    random = np.random.default_rng(0)
+    matrix, vector = random.random((11, 11)) * (random.random((11, 11)) < 0.3), random.random(11)
+    edges = Edges.of(matrix, logs=maximise)
+    expected = (vector[:, None] + log(matrix)).max(axis=0) if maximise else vector @ matrix
+    for run in (spread, numba.njit(lambda *arguments: spread(*arguments))):
+        into = np.full(11 + BAND, -np.inf if maximise else 0.0)
+        run(vector, *edges, into, maximise)
+        np.testing.assert_allclose(into[:11], expected)
 
 
 @pytest.mark.parametrize("nats", [3000.0, 0.01], ids=["long pages", "nearly blank pages"])
