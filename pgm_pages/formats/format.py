@@ -15,6 +15,9 @@ from pgm_pages.documents.sections import Section
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
 
+UNNUMBERED = {"", "-", "uncounted"}
+"""What files give as the number of a page that has none."""
+
 _HEAD, _LONGEST_PROLOGUE = 2**12, 2**17
 _ROOT = re.compile(
     r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?([\w.-]+)[\s/>]",
@@ -79,6 +82,8 @@ class ParsedVolume(NamedTuple):
     unfit: str | None = None
     """Why the pages, though readable, cannot be labelled."""
     notices: Sequence[str] = ()
+    parts: Sequence[tuple[str, "ParsedVolume"]] = ()
+    """In place of pages, where a file holds several documents: each with its name."""
 
 
 class Structure(NamedTuple):
@@ -90,6 +95,10 @@ class Structure(NamedTuple):
     model: str | None
     replace: bool
     """Whether the structure that the volume came with is dropped."""
+    heading: str
+    """What the sections stand under, beside a structure that stays."""
+    mark: str
+    """Names this program and the original. It stands in every copy, as plain bytes."""
 
     def require_pages(self, count: int, file: File) -> None:
         """With a page more or less, every section might be shifted."""

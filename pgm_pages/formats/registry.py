@@ -9,7 +9,7 @@ from pgm_pages.formats.ocr.extracted_features import FEATURES
 from pgm_pages.formats.ocr.plain_text import TEXT
 from pgm_pages.formats.structured.iiif import IIIF
 from pgm_pages.formats.structured.mets_copy import METS
-from pgm_pages.formats.structured.pdf import PDF
+from pgm_pages.formats.structured.pdf_copy import PDF
 from pgm_pages.formats.structured.tei import TEI
 from pgm_pages.formats.tables import TABLE_FORMATS
 from pgm_pages.formats.tables.delimited import CSV, TSV

@@ -14,7 +14,14 @@ from pgm_pages.documents.sections import starts_by_page
 from pgm_pages.documents.table import CANNOT_LABEL
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.formats.files import File
-from pgm_pages.formats.format import Format, PageFormat, ParsedVolume, TableFormat, VolumeFormat
+from pgm_pages.formats.format import (
+    UNNUMBERED,
+    Format,
+    PageFormat,
+    ParsedVolume,
+    TableFormat,
+    VolumeFormat,
+)
 from pgm_pages.formats.ocr import read_file
 from pgm_pages.formats.page_tables import CHUNK_PAGES, page_tables
 from pgm_pages.formats.registry import METS, PDF, TEXT
@@ -28,7 +35,6 @@ LONGEST_LONE_PAGE = 20_000
 _USUALLY_BLANK = 0.25
 """Blank leaves and plates explain this share of pages without text; more gets a notice."""
 _STR = pd.StringDtype("pyarrow", np.nan)
-_UNNUMBERED = {"-", "uncounted"}
 
 
 @dataclass(frozen=True)
@@ -65,16 +71,23 @@ class Volume:
         if isinstance(self.format, TableFormat):
             yield from page_tables(self.sources[0], self.format, self.name, chunk_pages)
             return
-        parsed = self._checked(self._parsed())
+        whole = self._parsed()
+        parts = [(f"{self.name}/{name}", part) for name, part in whole.parts] or [
+            (self.name, whole)
+        ]
+        tables = [self._table(self._checked(part), name, refuse_unfit) for name, part in parts]
+        yield pd.concat(tables, ignore_index=True) if whole.parts else tables[0]
+
+    def _table(self, parsed: ParsedVolume, name: str, refuse_unfit: bool) -> pd.DataFrame:
         if parsed.unfit and refuse_unfit:
             raise InputError(parsed.unfit)
         for notice in [parsed.unfit] if parsed.unfit else parsed.notices:
             warnings.warn(notice, PgmPagesWarning, stacklevel=2)
         try:
-            table = _as_table(parsed, self.name)
+            table = _as_table(parsed, name)
         except (pa.ArrowException, UnicodeError, OverflowError) as error:
             raise InputError(f"cannot read {self.sources[0]}: {error}") from error
-        yield table.assign(**{CANNOT_LABEL: parsed.unfit}) if parsed.unfit else table
+        return table.assign(**{CANNOT_LABEL: parsed.unfit}) if parsed.unfit else table
 
     def _parsed(self) -> ParsedVolume:
         if isinstance(self.format, VolumeFormat):
@@ -126,7 +139,7 @@ def _as_table(parsed: ParsedVolume, name: str) -> pd.DataFrame:
     columns["label"] = _strings([_stripped(label) for label in labels])
     if any(isinstance(as_label(label), int) for label in set(labels)):
         columns["label"] = as_labels(pd.Series(columns["label"]))
-    numbers = [None if n in _UNNUMBERED else n for n in map(_stripped, printed)]
+    numbers = [None if n in UNNUMBERED else n for n in map(_stripped, printed)]
     if any(numbers):
         columns["printed_page"] = _strings(numbers)
     if any(ids):

@@ -1,9 +1,42 @@
 """Small files in each library format, made for these tests."""
 
 import zipfile
+from contextlib import closing
+from pathlib import Path
 
+import pandas as pd
 import pypdf
+import pypdfium2
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+CASES = Path(__file__).with_name("cases")
+OUTLINE = pd.DataFrame(
+    [
+        ("book", 1, "To <you> & yours", "preface", 1, 1, 0.9),
+        ("book", 1, "Part Ⅰ", "body", 2, 6, 0.9),
+        ("book", 2, "Tides", "body", 2, 3, 0.9),
+        ("book", 2, "Winds", "body", 4, 5, 0.9),
+    ],
+    columns=["document", "level", "title", "label", "first_page", "last_page", "probability"],
+)
+
+
+def results(labels):
+    pages = range(1, len(labels) + 1)
+    return pd.DataFrame({"document": "book", "page": pages, "label": list(labels)})
+
+
+def starts(pages):
+    rows = pages[pages["start"]]
+    return list(zip(*(cells(rows, name) for name in ("page", "level", "title")), strict=True))
+
+
+def bookmarks(path):
+    with closing(pypdfium2.PdfDocument(path)) as document:
+        return [
+            (mark.level + 1, mark.get_title(), mark.get_dest().get_index() + 1)
+            for mark in document.get_toc()
+        ]
 
 
 def save(path, content):

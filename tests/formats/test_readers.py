@@ -152,7 +152,7 @@ def test_mets_order_numbers_and_labels(tmp_path):
     logical = '<div ID="A" TYPE="preface"/><div ID="B" TYPE="part"><div ID="C" TYPE="verse"/></div>'
     links = [("L", "P"), ("A", "P3"), ("A", "P4"), ("B", "P4"), ("C", "P5")]
     pages = read_pages(save_package(tmp_path / "book", first=3, logical=logical, links=links))
-    assert pages.iloc[2].tolist() == ["book", 5, "word3", "part", "iii", "P5"]
+    assert pages.iloc[2, :6].tolist() == ["book", 5, "word3", "part", "iii", "P5"]
     assert cells(pages) == ["preface", "part", "part", None]
 
 
@@ -192,7 +192,7 @@ def test_hathitrust_mets_beside_its_zip(tmp_path):
     )
     for path in (tmp_path, record, archive):
         pages = read_pages(path)
-        assert (pages["text"].tolist(), cells(pages)) == (["a", "b"], ["TITLE", None])
+        assert (pages["text"].tolist(), cells(pages)) == (["a", "b"], ["title_page", None])
 
 
 def test_links_stay_inside_the_folder(tmp_path):

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 from pgm_pages import read_pages
+from pgm_pages.formats.structured.page_tags import read_tags
 from tests.corpora import DATA
+from tests.formats.samples import starts
 
 EXPECTED_FILE = DATA / "formats" / "expected.json"
 EXPECTED = json.loads(EXPECTED_FILE.read_bytes()) if EXPECTED_FILE.exists() else {"absent": {}}
@@ -35,6 +37,12 @@ def test_sample_reads_as_expected(shared_data, name):
     if "empty" in expected:
         content = pages["counts" if "counts" in pages else "text"]
         assert [n for n, page in enumerate(content, 1) if not page] == expected["empty"]
+    if name.endswith(".mets.xml"):  # HathiTrust's labels are lists of tags
+        expected["labels"] = [read_tags(tags or "")[0] for tags in expected["labels"]]
+    if "outline" in expected:
+        firsts = sorted(expected["outline"], key=lambda mark: mark["level"])[::-1]
+        marks = {mark["page"]: (mark["page"], mark["level"] + 1, mark["title"]) for mark in firsts}
+        assert starts(pages) == sorted(marks.values())
     if "labels" in expected:
         assert pages["label"].to_numpy(object, na_value=None).tolist() == expected["labels"]
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from math import inf
+from math import dist, inf
 
 from pgm_pages.formats.files import File
 from pgm_pages.formats.format import Page, PageFormat, rooted
 from pgm_pages.formats.markup import Element, namespace_of, parse
 from pgm_pages.formats.text import rejoin
 
+_POINT = re.compile(r"(\d+)(?:\.\d*)?,(\d+)")
 _CUSTOM_INDEX = re.compile(r"readingOrder\s*\{\s*index:\s*(\d+)")
 
 
@@ -22,7 +23,7 @@ def _page(page: Element, name: str | None, ns: str) -> Page:
     texts, printed_page, initial = [], None, ""
     for region in _regions_in_order(page, ns):
         text = _region_text(region, ns)
-        if region.get("type") == "drop-capital":
+        if _is_initial(region):
             initial += text
         elif text:
             texts.append(initial + text)
@@ -35,7 +36,9 @@ def _page(page: Element, name: str | None, ns: str) -> Page:
 
 
 def _regions_in_order(page: Element, ns: str) -> list[Element]:
-    """Text regions in reading order. Those that it leaves out follow, but a header leads."""
+    """Text regions in reading order. Those that it leaves out follow, but a header leads, and a
+    drop capital precedes the paragraph that starts nearest to it.
+    """
     order = page.find(f"{ns}ReadingOrder")
     names = [] if order is None else list(_references(order))
     rank = {name: index for index, name in enumerate(dict.fromkeys(names))}
@@ -46,7 +49,26 @@ def _regions_in_order(page: Element, ns: str) -> list[Element]:
                 return rank[element.get("id")]
         return -1 if rank and region.get("type") == "header" else len(rank)
 
-    return sorted(page.iter(f"{ns}TextRegion", f"{ns}TableCell"), key=position)
+    regions = list(page.iter(f"{ns}TextRegion", f"{ns}TableCell"))
+    ordered = sorted(regions, key=position)
+    for at, initial in enumerate(regions):
+        if _is_initial(initial) and initial.get("id") not in rank:
+            others = regions[at + 1 :] + regions[:at]
+            paragraphs = [other for other in others if other.get("type") in (None, "paragraph")]
+            if distances := [dist(_corner(other), _corner(initial)) for other in paragraphs]:
+                ordered.remove(initial)
+                ordered.insert(ordered.index(paragraphs[distances.index(min(distances))]), initial)
+    return ordered
+
+
+def _is_initial(region: Element) -> bool:
+    return region.get("type") == "drop-capital" or "type:drop-capital" in region.get("custom", "")
+
+
+def _corner(region: Element) -> tuple[float, float]:
+    """The top left of a region."""
+    points = _POINT.findall("".join(region.xpath("*[local-name()='Coords']/@points"))) or [(0, 0)]
+    return min(float(x) for x, _ in points), min(float(y) for _, y in points)
 
 
 def _references(group: Element) -> Iterator[str]:

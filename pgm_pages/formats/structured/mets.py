@@ -1,29 +1,54 @@
-"""METS packages: the order of the pages, their printed numbers and their labels."""
+"""METS 1 and 2: the order of the pages, their printed numbers, their labels and the outline."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
+from pgm_pages.documents.sections import MAX_LEVEL, Section
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
 from pgm_pages.formats.format import Head, Page, ParsedVolume
 from pgm_pages.formats.markup import Element, namespace_of, parse, whole_number
-from pgm_pages.formats.structured.mets_files import XLINK, file_ids, page_texts
+from pgm_pages.formats.structured.mets_files import XLINK, page_texts, unlisted_pages
+from pgm_pages.formats.structured.page_tags import read_tags
 
 PREDICTED = "PREDICTED"
 """The TYPE of a structMap written beside a logical one that had to stay."""
 EXACT_LABEL = "pgm-pages."
-"""Starts a written division's xlink:label, which holds the label that its TYPE approximates."""
+"""Starts the xlink:label of a written division or a labelled page. The label follows."""
 
-_WHOLE_WORKS = {
-    *("multivolumework", "multivolume", "periodical", "newspaper", "year", "month", "day"),
-    *("volume", "periodicalvolume", "newspapervolume", "monograph", "issue", "periodicalissue"),
+_SETS = {
+    "multivolumework",
+    "multivolume",
+    "series",
+    "periodical",
+    "newspaper",
+    "year",
+    "month",
+    "day",
+}
+_VOLUMES = {
+    "volume",
+    "periodicalvolume",
+    "newspapervolume",
+    "monograph",
+    "issue",
+    "periodicalissue",
 }
 _DOCWORKS_MATTER = {"front", "main", "back", "content"}
-_PLAIN_PAGES = {"", "page", "single_page", "leaf", "image", "file", "item", "doublepage"}
-_PAGE_TAGS = re.compile(r"(?![IVXLCDM]+$)[A-Z_]{3,}(\s*,\s*[A-Z_]{3,})*")
+_NO_SECTIONS = {"blank", "plate", "illustration", "figure", "map", "table", "ornament", "stamp"}
+_PLAIN_PAGES = {"", "page", "singlepage", "leaf", "image", "file", "item", "doublepage"}
 _ESCAPE = re.compile("_x([0-9A-F]{6})_")
+
+
+class _Division(NamedTuple):
+    label: str | None
+    title: str | None
+    pages: set[int]
+    """Counted from 0, with those of its parts."""
+    parts: list["_Division"]
 
 
 def sniff(head: Head) -> bool:
@@ -33,16 +58,36 @@ def sniff(head: Head) -> bool:
 
 def read(source: File, *companions: File) -> ParsedVolume:
     mets = mets_element(parse(source), source)
+    if not pointers(mets) and (unlisted := unlisted_pages(source, companions)):
+        return ParsedVolume(unlisted)
     _, divs = physical_pages(mets, source)
     pages = list(divs.values())
     texts, unfit = page_texts(mets, pages, source, companions)
+    divisions, are_linked = _divisions(mets, pages)
+    tags = [read_tags(page.get("LABEL", "")) for page in pages]
+    own = [
+        label if _type(page) in _PLAIN_PAGES else page.get("TYPE")
+        for page, (label, _) in zip(pages, tags, strict=True)
+    ]
+    by_division = _by_extent(divisions, len(pages))
+    choices = (by_division, own) if are_linked else (own, by_division)
+    labels = next(filter(any, choices), own)
+    if any(map(is_own, pages)):
+        labels = [exact_label(page) for page in pages]
     return ParsedVolume(
         [
-            Page(text.text, label, div.get("ORDERLABEL") or text.printed_page, div.get("ID"))
-            for div, text, label in zip(pages, texts, _labels(mets, pages), strict=True)
+            Page(
+                text.text,
+                label,
+                page.get("ORDERLABEL") or text.printed_page,
+                page.get("ID"),
+                start=start,
+            )
+            for page, text, label, (_, start) in zip(pages, texts, labels, tags, strict=True)
         ],
         list(divs),
-        unfit=unfit,
+        _sections(divisions),
+        unfit,
     )
 
 
@@ -55,17 +100,15 @@ def mets_element(root: Element, source: File) -> Element:
 
 
 def struct_map(mets: Element, kind: str) -> Element | None:
-    maps = mets.iterchildren(f"{namespace_of(mets)}structMap")
-    return next((found for found in maps if found.get("TYPE", "").upper() == kind), None)
+    return next((found for found in _maps(mets) if found.get("TYPE", "").upper() == kind), None)
 
 
 def physical_pages(mets: Element, source: File) -> tuple[Element, dict[int, Element]]:
     """The physical map, and its pages by number: their ORDER, if each has its own."""
-    ns = namespace_of(mets)
     physical = struct_map(mets, "PHYSICAL")
     if physical is None:
-        physical = next((m for m in mets.iterchildren(f"{ns}structMap") if file_ids(m)), None)
-    divs = [] if physical is None else list(_page_divs(physical, ns))
+        physical = next((found for found in _maps(mets) if pointers(found)), None)
+    divs = [] if physical is None else list(_page_divs(physical, namespace_of(mets)))
     if not divs:
         raise InputError(f"{source} lists no pages: it has no physical structMap")
     orders = {order: div for div in divs if (order := whole_number(div.get("ORDER"))) is not None}
@@ -76,68 +119,112 @@ def physical_pages(mets: Element, source: File) -> tuple[Element, dict[int, Elem
 
 
 def work_of(logical: Element) -> Element | None:
-    """The division for the volume itself, below any for its series."""
-    div = f"{namespace_of(logical)}div"
+    """The division for the volume itself, below any for its set, which points to another file."""
+    div, link = (namespace_of(logical) + name for name in ("div", "mptr"))
     work = logical.find(div)
-    while work is not None and len(parts := work.findall(div)) == 1:
-        if exact_label(parts[0]) or _type(parts[0]).replace("_", "") not in _WHOLE_WORKS:
+    while work is not None:
+        parts = work.findall(div)
+        parts = [part for part in parts if part.find(link) is None] if len(parts) > 1 else parts
+        if len(parts) != 1 or is_own(parts[0]):
+            break
+        is_set = work.find(link) is not None or _type(work) in _SETS
+        if not (is_set or _type(parts[0]) in _SETS | _VOLUMES):
             break
         work = parts[0]
     return work
 
 
+def is_own(div: Element) -> bool:
+    """Whether a division was written, or a page labelled, by this program."""
+    return bool(div.get(f"{XLINK}label", "").startswith(EXACT_LABEL))
+
+
 def exact_label(div: Element) -> str | None:
-    name = div.get(f"{XLINK}label", "")
-    if not name.startswith(EXACT_LABEL):
-        return None
-    return _ESCAPE.sub(lambda code: chr(min(int(code[1], 16), 0x10FFFF)), name[len(EXACT_LABEL) :])
+    name = div.get(f"{XLINK}label")[len(EXACT_LABEL) :] if is_own(div) else ""
+    return _ESCAPE.sub(lambda code: chr(min(int(code[1], 16), 0x10FFFF)), name) or None
+
+
+def pointers(div: Element) -> list[tuple[str, str | None]]:
+    """The files that a division and its parts point at, each with the place in it."""
+    ns = namespace_of(div)
+    found = div.iter(f"{ns}fptr", f"{ns}area")
+    return [(name, part.get("BEGIN")) for part in found if (name := part.get("FILEID"))]
+
+
+def located_id(locator: Element) -> str:
+    """The division that an smLocatorLink points at."""
+    return _xlink(locator, "href").rpartition("#")[2]
+
+
+def _maps(mets: Element) -> list[Element]:
+    ns = namespace_of(mets)
+    return [*mets.iterchildren(f"{ns}structMap"), *mets.iterfind(f"{ns}structSec/{ns}structMap")]
 
 
 def _type(div: Element) -> str:
-    return str(div.get("TYPE", "").lower())
+    return str(div.get("TYPE", "").lower().replace("_", ""))
 
 
 def _page_divs(parent: Element, ns: str) -> Iterator[Element]:
+    """ORDER counts among siblings. One that has none stays behind the one before it."""
+    orders, order = {}, 0
     for div in parent.iterchildren(f"{ns}div"):
+        own = whole_number(div.get("ORDER"))
+        orders[div] = order = order if own is None else own
+    for div in sorted(orders, key=orders.__getitem__):
         if (kind := _type(div)) != "page" and div.find(f"{ns}div") is not None:
             yield from _page_divs(div, ns)
         elif kind != "physsequence":
             yield div
 
 
-def _labels(mets: Element, pages: list[Element]) -> list[str | None]:
-    """From the first of these that gives any: linked divisions, page tags, docWorks' divisions."""
-    ns = namespace_of(mets)
+def _divisions(mets: Element, pages: list[Element]) -> tuple[list[_Division], bool]:
+    """The parts of the volume, and whether links give their pages, or pointers as in docWorks."""
     logical = struct_map(mets, PREDICTED)
     logical = struct_map(mets, "LOGICAL") if logical is None else logical
     work = None if logical is None else work_of(logical)
-    divisions = [] if work is None else work.findall(f"{ns}div")
-
-    position = {page.get("ID"): at for at, page in enumerate(pages)}
+    if work is None:
+        return [], False
+    tag = work.tag
+    position = {name: at for at, page in enumerate(pages) for name in _names(page)}
     linked = defaultdict(set)
     for origin, target in _links(mets):
         if target in position:
             linked[origin].add(position[target])
-    extents = [
-        (div, {at for part in div.iter(f"{ns}div") for at in linked.get(part.get("ID"), ())})
-        for div in divisions
-    ]
-    if any(labels := _by_extent(extents, len(pages))):
-        return labels
-    if any(labels := [_own_label(page) for page in pages]) or not divisions:
-        return labels
+    are_linked = any(name in linked for div in work.iterdescendants(tag) for name in _names(div))
+    page_of: dict[object, int] = {}
+    for at, page in enumerate([] if are_linked else pages):
+        for name, place in pointers(page):
+            page_of[name] = page_of[name, place] = at
 
-    page_of_file = {name: at for at, page in enumerate(pages) for name in file_ids(page)}
-    extents = [
-        (part, {page_of_file[name] for name in file_ids(part) if name in page_of_file})
-        for div in divisions
-        for part in (div.findall(f"{ns}div") if _type(div) in _DOCWORKS_MATTER else [div])
-    ]
-    return _by_extent(extents, len(pages))
+    def parts_of(parent: Element, is_top: bool) -> Iterator[_Division]:
+        for div in parent.iterchildren(tag):
+            # docWorks goes down to paragraphs. Below the top, only its titled divisions are parts.
+            is_part = is_top and _type(div) not in _DOCWORKS_MATTER
+            if not (are_linked or is_part or is_own(div) or (not is_top and div.get("LABEL"))):
+                yield from parts_of(div, is_top)
+                continue
+            parts = list(parts_of(div, False))
+            if are_linked:
+                held = [linked.get(name, ()) for name in _names(div)] + [p.pages for p in parts]
+            else:
+                places = (page_of.get(to, page_of.get(to[0])) for to in pointers(div))
+                held = [{at for at in places if at is not None}]
+            if extent := set().union(*held):
+                yield _Division(
+                    exact_label(div) or div.get("TYPE"), div.get("LABEL"), extent, parts
+                )
+
+    return list(parts_of(work, True)), are_linked
+
+
+def _names(div: Element) -> list[str]:
+    """The schema has a link name an xlink:label, and the DFG-Viewer an ID."""
+    return [name for name in (div.get(f"{XLINK}label"), div.get("ID")) if name]
 
 
 def _links(mets: Element) -> Iterator[tuple[str, str]]:
-    """The IDs at both ends of each structural link, given singly or in a group."""
+    """The names at both ends of each structural link, given singly or in a group."""
     ns = namespace_of(mets)
     for link in mets.iterfind(f"{ns}structLink/{ns}smLink"):
         yield _xlink(link, "from"), _xlink(link, "to")
@@ -153,27 +240,22 @@ def _links(mets: Element) -> Iterator[tuple[str, str]]:
             yield from product(ids[origin], ids[target])
 
 
-def located_id(locator: Element) -> str:
-    """The division that an smLocatorLink points at."""
-    return _xlink(locator, "href").rpartition("#")[2]
-
-
 def _xlink(element: Element, name: str) -> str:
     return str(element.get(XLINK + name) or element.get(name, ""))
 
 
-def _by_extent(extents: list[tuple[Element, set[int]]], count: int) -> list[str | None]:
+def _by_extent(divisions: list[_Division], count: int) -> list[str | None]:
     """A page that several divisions share goes to the one that starts last, or is shortest."""
     labels: list[str | None] = [None] * count
-    for div, pages in sorted(extents, key=lambda e: (min(e[1], default=0), -len(e[1]))):
-        label = exact_label(div) or div.get("TYPE")
-        for position in pages:
-            labels[position] = label
+    for division in sorted(divisions, key=lambda part: (min(part.pages), -len(part.pages))):
+        for position in division.pages:
+            labels[position] = division.label
     return labels
 
 
-def _own_label(page: Element) -> str | None:
-    if _type(page) not in _PLAIN_PAGES:
-        return str(page.get("TYPE"))
-    tags = page.get("LABEL", "").strip()
-    return tags if _PAGE_TAGS.fullmatch(tags) else None
+def _sections(divisions: list[_Division], level: int = 1) -> list[Section]:
+    return [
+        Section(label, min(pages) + 1, max(pages) + 1, title, tuple(_sections(parts, level + 1)))
+        for label, title, pages, parts in divisions
+        if level <= MAX_LEVEL and str(label).lower() not in _NO_SECTIONS
+    ]

@@ -1,23 +1,28 @@
 """Writing sections into a copy of a METS file, as the DFG-Viewer's profile asks."""
 
 import re
-import warnings
-from collections.abc import Iterator
-from itertools import count
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import count, product
 from pathlib import Path
 
 from lxml import etree
 
-from pgm_pages.errors import PgmPagesWarning
+from pgm_pages import __version__
+from pgm_pages.documents.labels import Category
+from pgm_pages.documents.sections import Section
+from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.format import Structure, VolumeFormat
+from pgm_pages.formats.format import UNNUMBERED, Structure, VolumeFormat
 from pgm_pages.formats.markup import Element, namespace_of, parse
 from pgm_pages.formats.structured.mets import (
     EXACT_LABEL,
     PREDICTED,
+    is_own,
     located_id,
     mets_element,
     physical_pages,
+    pointers,
     read,
     sniff,
     struct_map,
@@ -50,7 +55,8 @@ _TYPES = {
     for label, kind in [*((kind, kind) for kind in _DFG_TYPES.split()), *_NEAREST_TYPES.items()]
 }
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.-]|_(?=x)")
-_NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_LABEL, _FROM, _TO = (XLINK + name for name in ("label", "from", "to"))
 
 
 def dfg_type(label: object) -> str:
@@ -63,98 +69,157 @@ def dfg_type(label: object) -> str:
 
 
 def write(source: File, structure: Structure, draft: Path) -> list[str]:
-    """Copy a METS file with a logical division for each section, linked to its pages."""
+    """Copy a METS file with a logical division for each section, and a label on each page."""
     root = parse(source, keep="everything")
     mets = mets_element(root, source)
     ns = namespace_of(mets)
-    physical, pages = physical_pages(mets, source)
+    if mets.find(f"{ns}structSec") is not None:
+        raise InputError(f"{source} is METS 2, which cannot link sections to pages: write a table")
+    physical, numbered = physical_pages(mets, source)
+    pages = list(numbered.values())
     structure.require_pages(len(pages), source)
     links = mets.find(f"{ns}structLink")
     if links is None:
         links = _after(mets.findall(f"{ns}structMap")[-1], "structLink")
-    work = _emptied_work(mets, physical, links, source, structure.replace)
 
     taken = {element.get("ID") for element in root.iter(etree.Element)}
-    logical_ids, physical_ids = _unused_ids("LOG", taken), _unused_ids("PHYS", taken)
+    physical_ids = _unused_ids("PHYS", taken)
+    for div in physical.iter(f"{ns}div"):
+        div.set("ID", div.get("ID") or next(physical_ids))
+    _label_pages(pages, links, structure)
+    work = _emptied_work(mets, physical, links, structure.replace)
+    taken = {element.get("ID") for element in root.iter(etree.Element)}
+    logical_ids = _unused_ids("LOG", taken)
+    work.set("ID", work.get("ID") or next(logical_ids))
+    is_beside = work.getparent().get("TYPE") == PREDICTED
+    sharing = Counter(pointer for page in pages for pointer in set(pointers(page)))
 
     def link(division: Element, page: Element) -> None:
-        for div, ids in ((division, logical_ids), (page, physical_ids)):
-            if not div.get("ID"):
-                div.set("ID", next(ids))
-        _append(links, "smLink", {f"{XLINK}from": division.get("ID"), f"{XLINK}to": page.get("ID")})
+        """Every smLink must start in the logical map, so one beside it points at files instead."""
+        if not is_beside:
+            _append(links, "smLink", {_FROM: division.get("ID"), _TO: page.get("ID")})
+        elif own := min(pointers(page), key=sharing.__getitem__, default=None):
+            name, place = own
+            pointer = _append(division, "fptr", {} if place else {"FILEID": name})
+            if place:
+                _append(pointer, "area", {"FILEID": name, "BEGIN": place, "BETYPE": "IDREF"})
 
-    if not any(
-        found.get(f"{XLINK}from") == work.get("ID", "") for found in links.iter(f"{ns}smLink")
-    ):
+    def add(sections: Iterable[Section], parent: Element) -> None:
+        for section in sections:
+            attributes = {
+                "ID": next(logical_ids),
+                "TYPE": dfg_type(section.label),
+                "LABEL": _NOT_IN_XML.sub(" ", section.heading),
+                _LABEL: _as_name(section.label),
+            }
+            division = _append(parent, "div", attributes)
+            for page in pages[section.first_page - 1 : section.last_page]:
+                link(division, page)
+            add(section.children, division)
+
+    if not (is_beside or any(found.get(_FROM) == work.get("ID") for found in links)):
         link(work, physical.find(f"{ns}div"))
-    for section in structure.sections:
-        exact = _NOT_IN_A_NAME.sub(lambda match: f"_x{ord(match[0]):06X}_", str(section.label))
-        attributes = {
-            "ID": next(logical_ids),
-            "TYPE": dfg_type(section.label),
-            "LABEL": _NOT_IN_XML.sub(" ", section.heading),
-            f"{XLINK}label": EXACT_LABEL + exact,
-        }
-        division = _append(work, "div", attributes)
-        for page in list(pages.values())[section.first_page - 1 : section.last_page]:
-            link(division, page)
+    add(structure.sections, work)
+    if not len(links):
+        _drop(links)
+    _sign(mets, structure)
     tree = root.getroottree()
     draft.write_bytes(etree.tostring(tree, encoding="UTF-8", xml_declaration=True) + b"\n")
-    return []
+    notice = (
+        f"{source} already has a logical structure, which viewers will go on showing; the new "
+        f"one is beside it, in a structMap of TYPE {PREDICTED}, unless you ask to replace it"
+    )
+    return [notice] if is_beside else []
 
 
-def _emptied_work(
-    mets: Element, physical: Element, links: Element, source: File, replace: bool
-) -> Element:
+def _as_name(label: Category) -> str:
+    text = "" if label is None else str(label)
+    return EXACT_LABEL + _NOT_IN_A_NAME.sub(lambda match: f"_x{ord(match[0]):06X}_", text)
+
+
+def _label_pages(pages: list[Element], links: Element, structure: Structure) -> None:
+    """Links that name a page by its xlink:label, which is needed here, get its ID instead."""
+    ids = {page.get(_LABEL): page.get("ID") for page in pages if page.get(_LABEL)}
+    for link, end in product(links.iterchildren("{*}smLink"), (_FROM, _TO)):
+        if link.get(end) in ids:
+            link.set(end, ids[link.get(end)])
+    for page, label, printed in zip(pages, structure.labels, structure.printed_pages, strict=True):
+        page.set(_LABEL, _as_name(label))
+        if printed and page.get("ORDERLABEL", "").strip() in UNNUMBERED:
+            page.set("ORDERLABEL", _NOT_IN_XML.sub(" ", printed))
+
+
+def _emptied_work(mets: Element, physical: Element, links: Element, replace: bool) -> Element:
     """The division that will hold the sections. The library's own give way only if asked to."""
     ns = namespace_of(mets)
     if (earlier := struct_map(mets, PREDICTED)) is not None:
         _remove([earlier], links)
     logical = struct_map(mets, "LOGICAL")
-    if logical is physical:  # its divisions are the pages themselves
-        return _new_work(_after(physical, "structMap", TYPE=PREDICTED))
     if logical is None:
-        return _new_work(_after(physical, "structMap", TYPE="LOGICAL"))
-    work = work_of(logical)
-    if work is None:
-        return _new_work(logical)
-    divisions = work.findall(f"{ns}div")
-    if divisions and not replace:
-        warnings.warn(
-            f"{source} already has a logical structure, which viewers will go on showing; the new "
-            f"one is beside it, in a structMap of TYPE {PREDICTED}, unless you ask to replace it",
-            PgmPagesWarning,
-            stacklevel=2,
-        )
-        return _new_work(_after(mets.findall(f"{ns}structMap")[-1], "structMap", TYPE=PREDICTED))
-    _remove(divisions, links)
-    return work
+        logical = _after(physical, "structMap", TYPE="LOGICAL")
+    if logical is not physical:  # or else its divisions are the pages themselves
+        if (work := work_of(logical)) is None:
+            return _new_work(logical)
+        _remove([div for div in work.findall(f"{ns}div") if replace or is_own(div)], links)
+        if work.find(f"{ns}div") is None:
+            return work
+    return _new_work(_after(mets.findall(f"{ns}structMap")[-1], "structMap", TYPE=PREDICTED))
 
 
 def _new_work(logical: Element) -> Element:
-    return _append(logical, "div", {"TYPE": "monograph"})
+    """Viewers look for the catalogue record and the rights where the volume's division says."""
+    attributes = {"TYPE": "monograph"}
+    for name, tag in (("DMDID", "{*}dmdSec[@ID]"), ("ADMID", "{*}amdSec[@ID]")):
+        if len(records := logical.getparent().findall(tag)) == 1:
+            attributes[name] = records[0].get("ID")
+    return _append(logical, "div", attributes)
+
+
+def _sign(mets: Element, structure: Structure) -> None:
+    """Name the software and the model in the header, whose agents come first."""
+    ns = namespace_of(mets)
+    header = mets.find(f"{ns}metsHdr")
+    if header is None:
+        header = mets.makeelement(f"{ns}metsHdr")
+        header.tail = mets.text
+        mets.insert(0, header)
+    for agent in header.findall(f"{ns}agent"):
+        if agent.findtext(f"{ns}name", "").startswith("pgm-pages "):
+            _drop(agent)
+    others = len(header.findall(f"{ns}agent"))
+    agent = _append(header, "agent", {"ROLE": "EDITOR", "TYPE": "OTHER", "OTHERTYPE": "SOFTWARE"})
+    header.insert(others, agent)
+    _append(agent, "name", {}).text = f"pgm-pages {__version__}"
+    if structure.model:
+        _append(agent, "note", {}).text = _NOT_IN_XML.sub(" ", f"model: {structure.model}")
+    _append(agent, "note", {}).text = structure.mark
 
 
 def _remove(parts: list[Element], links: Element) -> None:
-    names = {div.get("ID", "") for part in parts for div in part.iter(etree.Element)} - {""}
-    stale = [link for link in links if link.get(f"{XLINK}from") in names]
+    divs = [div for part in parts for div in part.iter(etree.Element)]
+    names = {div.get(name) for div in divs for name in ("ID", _LABEL)} - {None}
+    stale = [link for link in links if {link.get(_FROM), link.get(_TO)} & names]
     for group in links.iterchildren("{*}smLinkGrp"):
         stale += _stale_in(group, names)
     for element in parts + stale:
-        parent, previous = element.getparent(), element.getprevious()
-        if previous is None:
-            parent.text = element.tail
-        else:
-            previous.tail = element.tail
-        parent.remove(element)
+        _drop(element)
+
+
+def _drop(element: Element) -> None:
+    parent, previous = element.getparent(), element.getprevious()
+    if previous is None:
+        parent.text = element.tail
+    else:
+        previous.tail = element.tail
+    parent.remove(element)
 
 
 def _stale_in(group: Element, names: set[str]) -> list[Element]:
     """The locators and arcs that go with some divisions, or the group itself if no arc is left."""
     locators, arcs = group.findall("{*}smLocatorLink"), group.findall("{*}smArcLink")
     gone = [locator for locator in locators if located_id(locator) in names]
-    left = {None, *(found.get(f"{XLINK}label") for found in locators if found not in gone)}
-    loose = [arc for arc in arcs if not {arc.get(f"{XLINK}from"), arc.get(f"{XLINK}to")} <= left]
+    left = {None, *(found.get(_LABEL) for found in locators if found not in gone)}
+    loose = [arc for arc in arcs if not {arc.get(_FROM), arc.get(_TO)} <= left]
     return [group] if gone and len(loose) == len(arcs) else gone + loose
 
 
@@ -172,7 +237,7 @@ def _indent(element: Element) -> str:
 def _after(sibling: Element, name: str, **attributes: str) -> Element:
     tag = namespace_of(sibling) + name
     element = etree.SubElement(sibling.getparent(), tag, attributes, {"xlink": XLINK[1:-1]})
-    tail, sibling.tail = sibling.tail, _indent(sibling)
+    tail = sibling.tail
     sibling.addnext(element)
     sibling.tail, element.tail = _indent(sibling), tail
     return element
@@ -191,4 +256,4 @@ def _append(parent: Element, name: str, attributes: dict[str, str]) -> Element:
     return element
 
 
-METS = VolumeFormat("mets", ("xml", "mets"), sniff, read, write)
+METS: VolumeFormat = VolumeFormat("mets", ("xml", "mets"), sniff, read, write)

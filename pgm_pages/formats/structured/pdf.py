@@ -1,74 +1,87 @@
-"""PDF: reading the text layer, and writing a copy with bookmarks."""
+"""PDF: reading the text layer, the page labels and the bookmarks."""
 
-import io
 import threading
 from contextlib import closing
+from math import degrees
 from pathlib import Path
 from typing import Any
 
+from pgm_pages.documents.sections import MAX_LEVEL, Section, nest
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.format import Head, Page, ParsedVolume, Structure, VolumeFormat
+from pgm_pages.formats.format import Head, Page, ParsedVolume
 from pgm_pages.formats.text import rejoin
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
-_OWN_BOOKMARKS = "Page labels"
+
+
+def sniff(head: Head) -> bool:
+    return head.content.startswith(b"%PDF-") or (head.suffix == "pdf" and b"%PDF-" in head.content)
 
 
 def read(source: File) -> ParsedVolume:
     import pypdfium2
 
     try:
-        with _PDFIUM, closing(pypdfium2.PdfDocument(_file_or_bytes(source))) as document:
-            pages = [_page(document, index) for index in range(len(document))]
+        with _PDFIUM, closing(pypdfium2.PdfDocument(file_or_bytes(source))) as document:
+            pages = [
+                Page(_text(document, index), printed_page=document.get_page_label(index))
+                for index in range(len(document))
+            ]
+            return ParsedVolume(pages, outline=_outline(document))
     except pypdfium2.PdfiumError as error:
+        if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise InputError(f"{source} needs a password: save it without one") from error
         raise InputError(f"{source} is not a readable PDF: {error}") from error
-    return ParsedVolume(pages)
 
 
-def write(source: File, structure: Structure, draft: Path) -> list[str]:
-    """Copy a PDF with a bookmark for each section, after its own or in their place."""
-    import pypdf
-
-    content = _file_or_bytes(source)
-    try:
-        reader = pypdf.PdfReader(io.BytesIO(content) if isinstance(content, bytes) else content)
-        if reader.is_encrypted:
-            raise InputError(f"{source} is encrypted, and a copy would lose its protection")
-        writer = pypdf.PdfWriter(clone_from=reader)
-        writer.pdf_header = reader.pdf_header
-        if structure.replace:
-            writer.root_object.pop("/Outlines", None)
-        group = None
-        if reader.outline and not structure.replace:
-            group = writer.add_outline_item(title=_OWN_BOOKMARKS, page_number=0)
-        structure.require_pages(len(writer.pages), source)
-        for section in structure.sections:
-            first = section.first_page - 1
-            writer.add_outline_item(title=section.heading, page_number=first, parent=group)
-        writer.write(draft)
-    except (InputError, OSError):
-        raise
-    except Exception as error:  # pypdf lets through whatever a damaged object causes
-        raise InputError(f"cannot copy the PDF {source}: {error}") from error
-    return []
-
-
-def _file_or_bytes(source: File) -> Path | bytes:
+def file_or_bytes(source: File) -> Path | bytes:
     packed = source.archive or source.name.lower().endswith((".gz", ".bz2"))
     return source.read() if packed else source.on_disk
 
 
-def _page(document: Any, index: int) -> Page:
-    with closing(document[index]) as page, closing(page.get_textpage()) as layer:
+def _text(document: Any, index: int) -> str:
+    """PDFium orders lines as the page is shown, so a page shown sideways is turned upright."""
+    with closing(document[index]) as page:  # which closes its text layers
+        layer = page.get_textpage()
+        if (upright := _slant(layer)) not in (None, page.get_rotation()):
+            page.set_rotation(upright)
+            layer = page.get_textpage()
         text = layer.get_text_range()
     # PDFium joins a line that ends in a hyphen to the next, and leaves U+FFFE between them.
     text = text.replace("\r\n", "\n").replace("\ufffe", "-\n").replace("\x02", "-\n")
-    return Page(rejoin(text.strip()), printed_page=document.get_page_label(index))
+    return rejoin(text.strip())
 
 
-def _sniff(head: Head) -> bool:
-    return head.content.startswith(b"%PDF-") or (head.suffix == "pdf" and b"%PDF-" in head.content)
+def _slant(layer: Any) -> int | None:
+    """The rotation that sets most of a page's letters upright, judged by a few of them."""
+    from pypdfium2 import raw
+
+    count = layer.count_chars()
+    angles = [
+        -round(degrees(raw.FPDFText_GetCharAngle(layer.raw, index)) / 90) * 90 % 360
+        for index in range(0, count, count // 7 + 1)
+        if not raw.FPDFText_IsGenerated(layer.raw, index)
+    ]
+    return max(angles, key=angles.count, default=None)
 
 
-PDF = VolumeFormat("pdf", ("pdf",), _sniff, read, write)
+def _outline(document: Any) -> list[Section]:
+    """A bookmark that leads nowhere starts where the first one below it does."""
+    rows: list[tuple[int, Section]] = []
+    count = len(document)
+    for bookmark in reversed(list(document.get_toc(MAX_LEVEL))):
+        level, target = bookmark.level + 1, bookmark.get_dest()
+        index = target.get_index() if target else None
+        if index is None and rows and rows[-1][0] > level:
+            index = rows[-1][1].first_page - 1
+        if index is not None and index < count:
+            rows.append((level, Section(None, index + 1, count + 1, _title(bookmark))))
+    return nest(rows[::-1], count)
+
+
+def _title(bookmark: Any) -> str | None:
+    try:
+        return " ".join(bookmark.get_title().replace("\0", "").split())
+    except UnicodeError:
+        return None

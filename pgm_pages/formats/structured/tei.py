@@ -10,21 +10,29 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
+from pgm_pages.documents.sections import MAX_LEVEL, Section, nest
 from pgm_pages.documents.table import HYPHENS
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
 from pgm_pages.formats.format import Page, ParsedVolume, VolumeFormat, rooted
 from pgm_pages.formats.markup import Element, namespace_of, parse
-from pgm_pages.formats.text import SOFT_HYPHEN, rejoin
+from pgm_pages.formats.text import rejoin
 
-# Unicode sets these two aside for a program's own use.
-_LINE, _EVENT = "\ufdd0", "\ufdd1"
-_OTHER_HYPHENS = HYPHENS.replace("-", "")
-_DIVISIONS = ["front", "body", "back", "titlePage", "div", *(f"div{n}" for n in range(8))]
+# Unicode sets these aside for a program's own use.
+_LINE, _EVENT, _JOIN = "\ufdd0", "\ufdd1", "\ufdd2"
+_SECOND_HALF = re.compile(f"{_JOIN}[ {_LINE}{_JOIN}]*([^ {_LINE}{_JOIN}]*)")
+_MATTER = ("front", "body", "back")
+_DIVISIONS = {*_MATTER, "titlePage", "div", *(f"div{n}" for n in range(8))}
 _OWN_LINES = (
-    "ab argument byline castItem cb closer dateline docAuthor docEdition docImprint epigraph "
-    "figure fw head item l lb p row salute signed speaker titlePart trailer"
+    "ab addrLine argument byline castItem cb closer dateline docAuthor docEdition docImprint entry "
+    "epigraph figure fw head item l lb line p row salute signed speaker titlePart trailer zone"
 )
+_WHOLE_WORDS = (
+    "author bibl biblScope cell cit date def docDate editor forename form gloss label name orgName "
+    "persName placeName publisher pubPlace q quote role roleDesc roleName s stage surname term "
+    "title w"
+)
+"""Editors often leave no space between one of these and the next element."""
 _NOT_PRINTED = ("desc", "figDesc", "teiHeader", "facsimile", "standOff", "rdg", "interp", "index")
 _EDITORIAL = ("corr", "reg", "expan")
 _KEPT_AT_ANY_DEPTH = re.compile(
@@ -35,7 +43,7 @@ _LONGEST_NOTE = 30
 """In pages: how far ahead a footnote's page break is looked for in the main text."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Sheet:
     printed_page: str | None = None
     page_id: str | None = None
@@ -45,26 +53,59 @@ class _Sheet:
     is_duplicate: bool = False
 
     def page(self) -> Page:
-        lines = "".join([*self.text, _LINE, *self.notes]).split(_LINE)
+        lines = _joined("".join([*self.text, _LINE, *self.notes])).split(_LINE)
         text = "\n".join(filter(None, map(str.strip, lines)))
-        text = rejoin(text) if "-\n" in text or any(h in text for h in _OTHER_HYPHENS) else text
+        text = rejoin(text) if "-\n" in text or any(h in text for h in HYPHENS[1:]) else text
         label = max(self.letters, key=self.letters.__getitem__, default=None)
         return Page(text, label, self.printed_page, self.page_id)
+
+
+@dataclass(slots=True)
+class _Division:
+    label: str | None
+    """What its pages are called, which the outermost type decides."""
+    is_typed: bool = False
+    level: int = 0
+    title: str | None = None
+    sheets: list[_Sheet] = field(default_factory=list)
+    """Where its own text lies."""
+
+
+_Event = tuple[str, _Sheet | _Division | None]
 
 
 def read(source: File) -> ParsedVolume:
     root = parse(source, keep="all text", entities=True)
     ns = namespace_of(root)
     _remove_unprinted(root, ns)
+    for include in root.iter("{http://www.w3.org/2001/XInclude}include"):
+        raise InputError(
+            f"{source} includes {include.get('href')}, and no link is followed: "
+            "join the files first, as with xmllint --xinclude"
+        )
+    texts = list(root.iter(f"{ns}TEI", "TEI.2")) if root.tag.endswith("Corpus") else []
+    if len(texts) < 2:
+        return _volume(root, source)
+    names = [text.get(_XML_ID) or text.get("n") for text in texts]
+    if len({None, *names}) <= len(texts):
+        names = [str(number) for number in range(1, len(texts) + 1)]
+    volumes = [_volume(text, source) for text in texts]
+    return ParsedVolume([], parts=list(zip(names, volumes, strict=True)))
+
+
+def _volume(root: Element, source: File) -> ParsedVolume:
+    ns = namespace_of(root)
+    _use_page_breaks(root, ns)
     _mark_lines(root, ns)
-    events = _mark_events(root, ns)
+    events, divisions = _mark_events(root, ns)
     pieces = root.xpath("normalize-space()", smart_strings=False).split(_EVENT)
     if len(pieces) != len(events) + 1:
         raise InputError(f"{source} contains U+FDD1, which is not a character")
     sheets = _fill(events, pieces)
-    pages = [page for sheet in sheets if (page := sheet.page()).text or not sheet.is_duplicate]
-    pages = pages[1:] if len(pages) > 1 and not pages[0].text else pages
-    return ParsedVolume(pages)
+    sheets[0].is_duplicate = len(sheets) > 1  # no page, unless text precedes the first break
+    kept = [(s, page) for s in sheets if (page := s.page()).text or not s.is_duplicate]
+    numbers = {sheet: number for number, (sheet, _) in enumerate(kept, 1)}
+    return ParsedVolume([page for _, page in kept], outline=_outline(divisions, numbers))
 
 
 def _remove_unprinted(root: Element, ns: str) -> None:
@@ -73,35 +114,56 @@ def _remove_unprinted(root: Element, ns: str) -> None:
             printed = min(choice, key=lambda reading: reading.tag[len(ns) :] in _EDITORIAL)
             choice[:], choice.text, printed.tail = [printed], None, None
     etree.strip_elements(root, *(ns + name for name in _NOT_PRINTED), with_tail=False)
-    if root.find(f"{ns}text") is not None:
-        etree.strip_elements(root, f"{ns}sourceDoc", with_tail=False)
-    for gap in root.iter(f"{ns}gap"):
-        gap.text = None
+
+
+def _use_page_breaks(root: Element, ns: str) -> None:
+    """Turn the other ways to mark a page into `pb`. A `sourceDoc` may repeat the `text`."""
+    if root.find(f"{ns}sourceDoc") is not None:
+        if root.xpath("*[local-name()='text'][normalize-space()]"):
+            etree.strip_elements(root, f"{ns}sourceDoc", with_tail=False)
+        else:
+            etree.strip_elements(root, f"{ns}text", f"{ns}pb", with_tail=False)
+        for surface in list(root.iter(f"{ns}surface")):
+            if surface.getparent().tag in (f"{ns}sourceDoc", f"{ns}surfaceGrp"):
+                surface.addprevious(root.makeelement(f"{ns}pb", surface.attrib))
+    if next(root.iter(f"{ns}pb"), None) is None:
+        for milestone in root.findall(f".//{ns}milestone[@unit='page']"):
+            milestone.tag = f"{ns}pb"
 
 
 def _mark_lines(root: Element, ns: str) -> None:
     marked = None  # the last element, if nothing follows the mark at its end
     for element in root.iter(*(ns + name for name in _OWN_LINES.split())):
-        before = element.getprevious()
-        if before is None or before is not marked:
-            start = SOFT_HYPHEN + _LINE if element.get("break") == "no" else _LINE
-            element.text = start + (element.text or "")
+        if element.get("break") == "no":
+            element.text = _JOIN
+            continue
+        if marked is None or element.getprevious() is not marked:
+            element.text = _LINE + (element.text or "")
         tail = element.tail
         marked = element if tail is None or tail.isspace() else None
         element.tail = _LINE if marked is not None else _LINE + tail
-    for cell in root.iter(f"{ns}cell"):
-        cell.tail = " "
+    for element in root.iter(*(ns + name for name in _WHOLE_WORDS.split())):
+        after = None if element.tail else element.getnext()
+        if after is not None and after.tag[len(ns) :] not in ("pc", "c", "note", "lb"):
+            element.tail = _LINE if element.getparent().tag == f"{ns}listBibl" else " "
 
 
-_Event = tuple[str, "_Sheet | str | None"]
+def _joined(text: str) -> str:
+    """Move what follows each break inside a word up to the line before."""
+    if _JOIN not in text:
+        return text
+    pieces = _SECOND_HALF.split(text)
+    pieces[:-1:2] = [first.rstrip(" " + _LINE).rstrip(HYPHENS) for first in pieces[:-1:2]]
+    pieces[1::2] = [second + _LINE for second in pieces[1::2]]
+    return "".join(pieces)
 
 
-def _mark_events(root: Element, ns: str) -> list[_Event]:
+def _mark_events(root: Element, ns: str) -> tuple[list[_Event], list[_Division]]:
     """Mark where pages, notes and divisions start and end, and list those events in order."""
     breaks = _sheets_by_break(root, ns)
     events: list[_Event] = []
-    labels: list[str | None] = [None]
-    typed = [False]
+    divisions: list[_Division] = []
+    around = [_Division(None)]
     quoted = 0
     tags = [ns + name for name in ("pb", "note", "gap", "floatingText", *_DIVISIONS)]
     for action, element in list(etree.iterwalk(root, ("start", "end"), tag=tags)):
@@ -109,40 +171,52 @@ def _mark_events(root: Element, ns: str) -> list[_Event]:
         if name == "floatingText":
             quoted += 1 if opens else -1
             continue
-        if name == "pb" and opens and element in breaks:
-            events.append(("page", breaks[element]))
-        elif name == "gap" and opens and element.get("reason", "").startswith("duplicate"):
+        if name == "gap" and opens:
+            element.text = None
+            if not element.get("reason", "").startswith("duplicate"):
+                continue
             events.append(("duplicate", None))
+        elif name == "pb" and opens and element in breaks:
+            events.append(("page", breaks[element]))
         elif name == "note" and element.get("place") not in ("inline", "end"):
             events.append(("note" if opens else "end of note", None))
         elif name in _DIVISIONS and not quoted:
             if opens:
-                kind = "title_page" if name == "titlePage" else element.get("type")
-                if name in ("front", "body", "back"):
-                    # One inside a division belongs to a quoted text, as P4 writes it.
-                    labels.append(labels[-1] if typed[-1] else name)
-                else:
-                    decides = kind and (not typed[-1] or _KEPT_AT_ANY_DEPTH.fullmatch(kind))
-                    labels.append(kind if decides else labels[-1])
-                typed.append(typed[-1] or bool(kind))
+                around.append(_division(element, name, around[-1]))
+                divisions += around[-1:] if name not in _MATTER else []
             else:
-                labels.pop()
-                typed.pop()
-            events.append(("division", labels[-1]))
+                around.pop()
+            events.append(("division", around[-1]))
         else:
             continue
         if opens:
             element.text = _EVENT + (element.text or "")
         else:
             element.tail = _EVENT + (element.tail or "")
-    return events
+    return events, divisions
+
+
+def _division(element: Element, name: str, outer: _Division) -> _Division:
+    if name in _MATTER:  # one inside a division belongs to a quoted text, as P4 writes it
+        return _Division(outer.label if outer.is_typed else name, outer.is_typed, outer.level)
+    kind = "title_page" if name == "titlePage" else element.get("type")
+    decides = kind and (not outer.is_typed or _KEPT_AT_ANY_DEPTH.fullmatch(kind))
+    heads = " ".join(map(_without_notes, element.iterchildren(f"{namespace_of(element)}head")))
+    title = " ".join(rejoin(_joined(heads).replace(_LINE, "\n")).split())
+    label = kind if decides else outer.label
+    return _Division(label, outer.is_typed or bool(kind), outer.level + 1, title or None)
+
+
+def _without_notes(element: Element) -> str:
+    text = "" if element.tag.endswith(("note", "fw", "gap")) else element.text or ""
+    if element.tag.endswith(("note", "fw")):
+        return text
+    return text + "".join(_without_notes(child) + (child.tail or "") for child in element)
 
 
 def _sheets_by_break(root: Element, ns: str) -> dict[Element, _Sheet]:
     """The page that each break starts. A footnote that runs on repeats the main text's break."""
-    breaks = list(root.iter(f"{ns}pb"))
-    editions = Counter(element.get("ed") for element in breaks).most_common(1)
-    breaks = [element for element in breaks if element.get("ed") in (None, editions[0][0])]
+    breaks = _of_one_edition(list(root.iter(f"{ns}pb")))
     in_notes = {element for note in root.iter(f"{ns}note") for element in note.iter(f"{ns}pb")}
     sheets = {
         element: _Sheet(element.get("n"), element.get(_XML_ID) or element.get("facs"))
@@ -161,6 +235,14 @@ def _sheets_by_break(root: Element, ns: str) -> dict[Element, _Sheet]:
     return sheets
 
 
+def _of_one_edition(breaks: list[Element]) -> list[Element]:
+    """Breaks that name no edition are the source's own. If they are few, the commonest is it."""
+    editions = [(element.get("ed") or element.get("edRef") or "").split() for element in breaks]
+    commonest = Counter(name for names in editions for name in names).most_common(1)
+    chosen = commonest[0][0] if commonest and commonest[0][1] > 4 * editions.count([]) else None
+    return [pb for pb, names in zip(breaks, editions, strict=True) if not names or chosen in names]
+
+
 def _same_break(copy: Element, other: Element) -> bool:
     if pointer := copy.get("sameAs") or copy.get("copyOf"):
         return bool(pointer.lstrip("#") == other.get(_XML_ID))
@@ -171,20 +253,20 @@ def _same_break(copy: Element, other: Element) -> bool:
 
 def _fill(events: list[_Event], pieces: list[str]) -> list[_Sheet]:
     """Give each piece of text to its page. The first page is what precedes any break."""
-    last_break = {id(value): at for at, (kind, value) in enumerate(events) if kind == "page"}
+    last_break = {value: at for at, (_, value) in enumerate(events) if isinstance(value, _Sheet)}
     sheet = main = _Sheet(text=[pieces[0]])
-    sheets, label, depth = [main], None, 0
+    sheets, division, depth = [main], _Division(None), 0
     for at, ((kind, value), piece) in enumerate(zip(events, pieces[1:], strict=True)):
         if isinstance(value, _Sheet):
             sheet = value
-            if last_break[id(sheet)] == at and sheet is not main:
+            if last_break[sheet] == at and sheet is not main:
                 sheets.append(main := sheet)
             elif not depth:
                 sheets.append(main := sheet)
-                last_break[id(sheet)] = -1
-            sheet.letters.setdefault(label, 0)
-        elif kind == "division":
-            label, piece = value, _LINE + piece
+                last_break[sheet] = -1
+            sheet.letters.setdefault(division.label, 0)
+        elif isinstance(value, _Division):
+            division, piece = value, _LINE + piece
         elif kind == "note":
             depth, piece = depth + 1, _LINE + piece
         elif kind == "end of note":
@@ -194,8 +276,22 @@ def _fill(events: list[_Event], pieces: list[str]) -> list[_Sheet]:
             sheet.is_duplicate = True
         (sheet.notes if depth else sheet.text).append(piece)
         if letters := len(piece.strip(" " + _LINE)):
-            sheet.letters[label] = sheet.letters.get(label, 0) + letters
+            sheet.letters[division.label] = sheet.letters.get(division.label, 0) + letters
+            division.sheets.append(sheet)
     return sheets
+
+
+def _outline(divisions: list[_Division], numbers: dict[_Sheet, int]) -> list[Section]:
+    """A division starts with its first text, which may be that of a division inside it."""
+    rows: list[tuple[int, Section]] = []
+    for division in reversed(divisions):
+        pages = [numbers[sheet] for sheet in division.sheets if sheet in numbers]
+        if rows and rows[-1][0] > division.level:
+            pages.append(rows[-1][1].first_page)
+        if pages and division.level <= MAX_LEVEL:
+            section = Section(division.label, min(pages), max(pages), division.title)
+            rows.append((division.level, section))
+    return nest(rows[::-1], len(numbers))
 
 
 TEI = VolumeFormat("tei", ("tei", "xml"), rooted("tei", "tei.2", "teicorpus"), read)
