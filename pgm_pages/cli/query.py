@@ -85,6 +85,7 @@ def query(
     step: Annotated[
         Step, typer.Option("--step", metavar="STEP", help="Trace forward, backward or max.")
     ] = Step.forward,
+    top: Annotated[int, _option("N", "How many states and terms --trace writes out.", min=1)] = 3,
     joint: Annotated[
         str | None, _option("PAGE,...", "The joint posterior of a few pages, from pgmpy.")
     ] = None,
@@ -156,7 +157,7 @@ def query(
         a, b = (name and category_named(name, categories) for name in (label, against))
         answer = answers.explanation(posterior, explain, a, b)
     elif trace is not None:
-        answer = answers.Answer(text=posterior.trace(trace, step.value))
+        answer = answers.Answer(text=posterior.trace(trace, step.value, top))
     elif joint is not None:
         answer = answers.joint(posterior, _page_numbers(joint))
     elif best is not None:

@@ -56,15 +56,13 @@ def _starting_with(trellis: Trellis, prefix: Ints) -> Trellis:
 
 def _departures(labelled: Trellis, labels: Ints, onward: Floats) -> Floats:
     """(T, K): the best log score of a path with `labels` before page t, and k instead on t."""
-    chain, opening = labelled.chain, labelled.evidence.opening
-    before, steps = labelled.log_forward(maximise=True), log(chain.transitions)
+    chain, before = labelled.chain, labelled.log_forward(maximise=True)
     arrivals = np.full(onward.shape, -np.inf)
     arrivals[0] = log(chain.start)
     for state, category in enumerate(chain.category):
         t = np.flatnonzero(labels[:-1] == category) + 1
-        arrivals[t] = np.maximum(arrivals[t], before[t - 1, state, None] + steps[state])
-    if opening is not None:
-        arrivals[1:] += opening[1:, chain.category] * (labels[:-1, None] != chain.category)
+        steps = log(chain.transitions[state]) + chain.changes[state] * labelled.log_entering[t]
+        arrivals[t] = np.maximum(arrivals[t], before[t - 1, state, None] + steps)
     scores: Floats = np.maximum.reduceat(arrivals + onward, chain.first_states, axis=1)
     scores[np.arange(len(labels)), labels] = -np.inf
     return scores

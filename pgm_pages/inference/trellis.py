@@ -1,6 +1,7 @@
 """A chain unrolled over the pages of some documents, and the questions that it answers."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -152,12 +153,17 @@ class Trellis:
         page = self.evidence.page
         return page[:, self.chain.columns(page.shape[1])]
 
+    @cached_property
+    def log_entering(self) -> Floats:
+        """(T, S): the evidence on a step into each state, for the steps in `chain.changes`."""
+        entering = np.zeros((self.offsets[-1], len(self.chain.start)))
+        if self.evidence.opening is not None:
+            entering[1:] = self.evidence.opening[1:, self.chain.category]
+        return entering
+
     def log_step(self, t: int) -> Floats:
         """(S, S): the transition into page t, with the evidence on that step."""
-        step = log(self.chain.transitions)
-        if self.evidence.opening is None:
-            return step
-        return np.asarray(step + self.chain.changes * self.evidence.opening[t, self.chain.category])
+        return np.asarray(log(self.chain.transitions) + self.chain.changes * self.log_entering[t])
 
     def log_forward(self, maximise: bool = False) -> Floats:
         """(T, S) for one document: log P(evidence up to t, X_t), or that of the best path."""
@@ -166,18 +172,16 @@ class Trellis:
 
     def log_backward(self) -> Floats:
         """(T, S) for one document: log P(evidence after t, the end | X_t)."""
-        backwards, entering = self._reversed()
-        messages = backwards.forward()
+        messages = self._reversed().forward()
         arrivals = messages.arrivals[1:]
         log_arrivals = np.log(arrivals, out=arrivals.copy(), where=arrivals > 0)
         shifts = messages.shifts.cumsum()[:-1, None]
         unscaled = np.vstack([log(self.chain.end), log_arrivals + shifts])
-        return np.asarray(unscaled[::-1] - np.roll(entering, -1, axis=0))
+        return np.asarray(unscaled[::-1] - np.roll(self.log_entering, -1, axis=0))
 
     def log_onward(self, maximise: bool = False) -> Floats:
         """(T, S): `log_backward` with page t's own evidence, or that of the best path onward."""
-        backwards, entering = self._reversed()
-        return np.asarray(backwards.log_forward(maximise)[::-1] - entering)
+        return np.asarray(self._reversed().log_forward(maximise)[::-1] - self.log_entering)
 
     def log_likelihood(self) -> Floats:
         """For each document, by the forward pass alone."""
@@ -191,20 +195,18 @@ class Trellis:
         step = softmax(self.log_step(t) + onward[t])
         return np.asarray(step + np.diag(~step.any(axis=1)))
 
-    def _reversed(self) -> tuple["Trellis", Floats]:
-        """One document from its last page to its first, and (T, S) the step evidence by state.
+    def _reversed(self) -> "Trellis":
+        """One document from its last page to its first.
 
         Evidence for *entering* a category is evidence for being in it, less the same for staying
         in it, and staying has no direction.
         """
-        page, opening = self.log_page(), self.evidence.opening
-        entering = np.zeros_like(page)
+        entering, opening = self.log_entering, self.evidence.opening
         if opening is not None:
-            entering[1:] = opening[1:, self.chain.category]
             opening = np.roll(opening, -1, axis=0)[::-1]
-        page = page + entering - np.roll(entering, -1, axis=0)
+        page = self.log_page() + entering - np.roll(entering, -1, axis=0)
         chain = replace(self.chain.reversed, end=np.ones(len(self.chain.start)))
-        return Trellis(chain, Evidence(page[::-1], opening), self.offsets), entering
+        return Trellis(chain, Evidence(page[::-1], opening), self.offsets)
 
     def _log_totals(self, messages: Messages) -> Floats:
         closing = np.logaddexp.reduce(messages.closing, axis=1)

@@ -222,9 +222,9 @@ class Posterior:
             b = rivals.idxmax() if len(rivals) else a
         return explain(self, t, a, b)
 
-    def trace(self, page: int, step: Step = "forward") -> Trace:
-        """One "forward", "backward" or "max" step, term by term, to check a hand calculation."""
-        return trace(self, self.document.position(page), step)
+    def trace(self, page: int, step: Step = "forward", top: int | None = 3) -> Trace:
+        """One "forward", "backward" or "max" step: its `top` states and terms, or all for None."""
+        return trace(self, self.document.position(page), step, top)
 
     @cached_property
     def pages(self) -> pd.Index:

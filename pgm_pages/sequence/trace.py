@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from pgm_pages._base.arrays import log
-from pgm_pages.errors import SettingError
+from pgm_pages._base.arrays import Floats, log
+from pgm_pages.errors import SettingError, require_whole
+from pgm_pages.inference import Trellis
 
 if TYPE_CHECKING:
     from pgm_pages.sequence.posterior import Posterior
@@ -24,64 +25,95 @@ class Trace(str):
         return str(self)
 
 
-def trace(posterior: "Posterior", t: int, step: Step) -> Trace:
+def trace(posterior: "Posterior", t: int, step: Step, top: int | None) -> Trace:
     if step not in ("forward", "backward", "max"):
         raise SettingError(f"unknown step {step!r}: use 'forward', 'backward' or 'max'")
-    lines = _backward(posterior, t) if step == "backward" else _forward(posterior, t, step == "max")
-    return Trace("\n".join(lines))
+    top = len(posterior.model.grammar.states) if top is None else top
+    require_whole("top", top, 1)
+    if step == "backward":
+        return Trace("\n".join(_backward(posterior, t, top)))
+    return Trace("\n".join(_forward(posterior, t, step == "max", top)))
 
 
-def _forward(posterior: "Posterior", t: int, maximise: bool) -> Iterator[str]:
+def _forward(posterior: "Posterior", t: int, maximise: bool, top: int) -> Iterator[str]:
     trellis, states, page = posterior.trellis, posterior.model.grammar.states, posterior.pages[t]
     symbol, combine = ("delta", "max") if maximise else ("alpha", "sum")
-    messages = (posterior.log_best if maximise else posterior.log_forward).to_numpy()
-    evidence = trellis.log_page()[t]
+    messages, evidence = trellis.log_forward(maximise), trellis.log_page()[t]
+    shown, others = _largest(messages[t], top)
     if t == 0:
         yield f"{symbol}_{page}(j) = start(j) * P(page {page} | j)"
-        for j, state in enumerate(states):
-            product = _product(log(trellis.chain.start)[j], evidence[j])
-            yield f"{symbol}_{page}({state}) = {product}"
-        return
-    stepped = " * step(i, j)" if trellis.evidence.opening is not None else ""
-    yield (
-        f"{symbol}_{page}(j) = P(page {page} | j) * "
-        f"{combine}_i {symbol}_{posterior.pages[t - 1]}(i) * P(j | i){stepped}"
-    )
-    terms = messages[t - 1, :, None] + trellis.log_step(t)
-    for j, state in enumerate(states):
-        arrival = terms[:, j].max() if maximise else np.logaddexp.reduce(terms[:, j])
-        yield f"\n{symbol}_{page}({state}) = {_product(evidence[j], arrival)}"
-        for i in np.flatnonzero(terms[:, j] > -np.inf).tolist():
-            best = "  <- best" if maximise and i == terms[:, j].argmax() else ""
-            factors = messages[t - 1, i], *_step_factors(posterior, t, i, j)
-            yield f"    from {states[i]}: {_product(*factors)}{best}"
+        start = log(trellis.chain.start)
+        yield from (
+            f"{symbol}_{page}({states[j]}) = {_product(start[j], evidence[j])}" for j in shown
+        )
+    else:
+        yield (
+            f"{symbol}_{page}(j) = P(page {page} | j) * "
+            f"{combine}_i {symbol}_{posterior.pages[t - 1]}(i) * P(j | i){_stepped(trellis)}"
+        )
+        terms = messages[t - 1, :, None] + trellis.log_step(t)
+        total = np.max if maximise else np.logaddexp.reduce
+        for j in shown:
+            yield f"\n{symbol}_{page}({states[j]}) = {_product(evidence[j], total(terms[:, j]))}"
+            sources, rest = _largest(terms[:, j], top)
+            for i in (i for i in sources if terms[i, j] > -np.inf):
+                best = "  <- best" if maximise and i == terms[:, j].argmax() else ""
+                factors = messages[t - 1, i], *_step_factors(trellis, t, i, j)
+                yield f"    from {states[i]}: {_product(*factors)}{best}"
+            if rest:
+                yield f"    {combine} of {len(rest)} smaller terms: {_number(total(terms[rest, j]))}"
+    if others:
+        yield f"\nand {len(others)} states with a smaller {symbol}"
 
 
-def _backward(posterior: "Posterior", t: int) -> Iterator[str]:
+def _backward(posterior: "Posterior", t: int, top: int) -> Iterator[str]:
     trellis, states, page = posterior.trellis, posterior.model.grammar.states, posterior.pages[t]
-    messages = posterior.log_backward.to_numpy()
+    messages = trellis.log_backward()
+    # A large beta is of no interest in a state that the pages so far rule out.
+    shown, others = _largest(trellis.log_forward()[t] + messages[t], top)
     if t == len(messages) - 1:
         yield f"beta_{page}(i) = end(i)"
-        yield from (f"beta_{page}({s}) = {_number(messages[t, i])}" for i, s in enumerate(states))
-        return
-    after = posterior.pages[t + 1]
-    stepped = " * step(i, j)" if trellis.evidence.opening is not None else ""
-    yield f"beta_{page}(i) = sum_j P(j | i){stepped} * P(page {after} | j) * beta_{after}(j)"
-    evidence = trellis.log_page()[t + 1]
-    terms = trellis.log_step(t + 1) + evidence + messages[t + 1]
-    for i, state in enumerate(states):
-        yield f"\nbeta_{page}({state}) = {_number(messages[t, i])}"
-        for j in np.flatnonzero(terms[i] > -np.inf).tolist():
-            factors = *_step_factors(posterior, t + 1, i, j), evidence[j], messages[t + 1, j]
-            yield f"    to {states[j]}: {_product(*factors)}"
+        yield from (f"beta_{page}({states[i]}) = {_number(messages[t, i])}" for i in shown)
+    else:
+        after, evidence = posterior.pages[t + 1], trellis.log_page()[t + 1]
+        yield (
+            f"beta_{page}(i) = sum_j P(j | i){_stepped(trellis)} * P(page {after} | j) * "
+            f"beta_{after}(j)"
+        )
+        terms = trellis.log_step(t + 1) + evidence + messages[t + 1]
+        for i in shown:
+            yield f"\nbeta_{page}({states[i]}) = {_number(messages[t, i])}"
+            targets, rest = _largest(terms[i], top)
+            for j in (j for j in targets if terms[i, j] > -np.inf):
+                factors = *_step_factors(trellis, t + 1, i, j), evidence[j], messages[t + 1, j]
+                yield f"    to {states[j]}: {_product(*factors)}"
+            if rest:
+                total = _number(np.logaddexp.reduce(terms[i, rest]))
+                yield f"    sum of {len(rest)} smaller terms: {total}"
+    if others:
+        yield f"\nand {len(others)} less probable states"
 
 
-def _step_factors(posterior: "Posterior", t: int, i: int, j: int) -> list[float]:
-    chain, opening = posterior.trellis.chain, posterior.trellis.evidence.opening
-    transition = np.log(chain.transitions[i, j])
-    if opening is None:
+def _largest(logs: Floats, top: int) -> tuple[list[int], list[int]]:
+    """The positions to write out, and those of the other terms that are not zero.
+
+    A line for a single other term would be no shorter than the term.
+    """
+    if len(logs) <= top + 1:
+        return list(range(len(logs))), []
+    order = [i for i in np.argsort(-logs, stable=True).tolist() if logs[i] > -np.inf]
+    return (order, []) if len(order) <= top + 1 else (order[:top], order[top:])
+
+
+def _stepped(trellis: Trellis) -> str:
+    return "" if trellis.evidence.opening is None else " * step(i, j)"
+
+
+def _step_factors(trellis: Trellis, t: int, i: int, j: int) -> list[float]:
+    transition = np.log(trellis.chain.transitions[i, j])
+    if trellis.evidence.opening is None:
         return [transition]
-    return [transition, opening[t, chain.category[j]] * chain.changes[i, j]]
+    return [transition, trellis.log_entering[t, j] * trellis.chain.changes[i, j]]
 
 
 def _product(*logs: float) -> str:

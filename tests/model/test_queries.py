@@ -83,6 +83,18 @@ def test_traces_show_each_term():
     assert post.back_pointers(2).tolist() == ["a", "a"]
 
 
+@pytest.mark.parametrize("step", ["forward", "backward", "max"])
+def test_a_real_trace_is_short_and_still_adds_up(default_model, demo_issue, step):
+    post = default_model.posterior(demo_issue)
+    short = post.trace(5, step)
+    assert len(short.splitlines()) <= 22 < len(post.trace(5, step, top=None).splitlines())
+    for block in short.split("\n\n")[1:-1]:
+        head, *lines = block.replace("<- best", "").splitlines()
+        terms = [float(line.split()[-1]) for line in lines]
+        total = float(head.split()[-1 if step == "backward" else -3])
+        assert (max if step == "max" else sum)(terms) == pytest.approx(total, rel=1e-3)
+
+
 def test_compare_lists_what_evidence_changed():
     before = umbrella().posterior(WEEK)
     changes = before.compare(before.given({3: "a"}))
