@@ -5,7 +5,7 @@ matter get a mark in their text, libxml2 flattens the tree, and the result is cu
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from lxml import etree
@@ -23,6 +23,7 @@ _LINE, _EVENT, _JOIN = "\ufdd0", "\ufdd1", "\ufdd2"
 _SECOND_HALF = re.compile(f"{_JOIN}[ {_LINE}{_JOIN}]*([^ {_LINE}{_JOIN}]*)")
 _MATTER = ("front", "body", "back")
 _DIVISIONS = {*_MATTER, "titlePage", "div", *(f"div{n}" for n in range(8))}
+_EVENTFUL = ("pb", "note", "gap", "floatingText")
 _OWN_LINES = (
     "ab addrLine argument byline castItem cb closer dateline docAuthor docEdition docImprint entry "
     "epigraph figure fw head item l lb line p row salute signed speaker titlePart trailer zone"
@@ -99,9 +100,9 @@ def _volume(root: Element, source: File) -> ParsedVolume:
     _mark_lines(root, ns)
     events, divisions = _mark_events(root, ns)
     pieces = root.xpath("normalize-space()", smart_strings=False).split(_EVENT)
-    if len(pieces) != len(events) + 1:
+    if len(pieces) != 2 * len(events) + 1:
         raise InputError(f"{source} contains U+FDD1, which is not a character")
-    sheets = _fill(events, pieces)
+    sheets = _fill([events[int(place)] for place in pieces[1::2]], pieces[::2])
     sheets[0].is_duplicate = len(sheets) > 1  # no page, unless text precedes the first break
     kept = [(s, page) for s in sheets if (page := s.page()).text or not s.is_duplicate]
     numbers = {sheet: number for number, (sheet, _) in enumerate(kept, 1)}
@@ -159,41 +160,37 @@ def _joined(text: str) -> str:
 
 
 def _mark_events(root: Element, ns: str) -> tuple[list[_Event], list[_Division]]:
-    """Mark where pages, notes and divisions start and end, and list those events in order."""
-    breaks = _sheets_by_break(root, ns)
+    """Mark where pages, notes and divisions start and end, each with its place in a list."""
     events: list[_Event] = []
-    divisions: list[_Division] = []
-    around = [_Division(None)]
-    quoted = 0
-    tags = [ns + name for name in ("pb", "note", "gap", "floatingText", *_DIVISIONS)]
-    for action, element in list(etree.iterwalk(root, ("start", "end"), tag=tags)):
-        name, opens = element.tag[len(ns) :], action == "start"
-        if name == "floatingText":
-            quoted += 1 if opens else -1
-            continue
-        if name == "gap" and opens:
-            element.text = None
-            if not element.get("reason", "").startswith("duplicate"):
-                continue
-            events.append(("duplicate", None))
-        elif name == "pb" and opens and element in breaks:
-            events.append(("page", breaks[element]))
-        elif name == "note" and element.get("place") not in ("inline", "end"):
-            events.append(("note" if opens else "end of note", None))
-        elif name in _DIVISIONS and not quoted:
-            if opens:
-                around.append(_division(element, name, around[-1]))
-                divisions += around[-1:] if name not in _MATTER else []
-            else:
-                around.pop()
-            events.append(("division", around[-1]))
-        else:
-            continue
-        if opens:
-            element.text = _EVENT + (element.text or "")
-        else:
-            element.tail = _EVENT + (element.tail or "")
-    return events, divisions
+
+    def mark(element: Element, start: _Event, end: _Event | None = None) -> None:
+        element.text = f"{_EVENT}{len(events)}{_EVENT}{element.text or ''}"
+        events.append(start)
+        if end:
+            element.tail = f"{_EVENT}{len(events)}{_EVENT}{element.tail or ''}"
+            events.append(end)
+
+    found = defaultdict(list)
+    for element in root.iter(*(ns + name for name in (*_DIVISIONS, *_EVENTFUL))):
+        name = element.tag[len(ns) :]
+        found["div" if name in _DIVISIONS else name].append(element)
+    for gap in found["gap"]:
+        gap.text = None
+        if gap.get("reason", "").startswith("duplicate"):
+            mark(gap, ("duplicate", None))
+    quoted = {part for text in found["floatingText"] for part in text.iter()}
+    divisions: dict[Element, _Division] = {}
+    for div in (div for div in found["div"] if div not in quoted):
+        outer = next(filter(None, map(divisions.get, div.iterancestors())), _Division(None))
+        divisions[div] = _division(div, div.tag[len(ns) :], outer)
+        mark(div, ("division", divisions[div]), ("division", outer))
+    in_notes = {pb for note in found["note"] if len(note) for pb in note.iter(f"{ns}pb")}
+    for pb, sheet in _sheets_by_break(_of_one_edition(found["pb"]), in_notes).items():
+        mark(pb, ("page", sheet))
+    for note in found["note"]:
+        if note.get("place") not in ("inline", "end"):
+            mark(note, ("note", None), ("end of note", None))
+    return events, [part for div, part in divisions.items() if div.tag[len(ns) :] not in _MATTER]
 
 
 def _division(element: Element, name: str, outer: _Division) -> _Division:
@@ -208,16 +205,14 @@ def _division(element: Element, name: str, outer: _Division) -> _Division:
 
 
 def _without_notes(element: Element) -> str:
-    text = "" if element.tag.endswith(("note", "fw", "gap")) else element.text or ""
-    if element.tag.endswith(("note", "fw")):
-        return text
-    return text + "".join(_without_notes(child) + (child.tail or "") for child in element)
+    if element.tag.rpartition("}")[2] in ("note", "fw"):
+        return ""
+    inner = (_without_notes(child) + (child.tail or "") for child in element)
+    return "".join([element.text or "", *inner])
 
 
-def _sheets_by_break(root: Element, ns: str) -> dict[Element, _Sheet]:
+def _sheets_by_break(breaks: list[Element], in_notes: set[Element]) -> dict[Element, _Sheet]:
     """The page that each break starts. A footnote that runs on repeats the main text's break."""
-    breaks = _of_one_edition(list(root.iter(f"{ns}pb")))
-    in_notes = {element for note in root.iter(f"{ns}note") for element in note.iter(f"{ns}pb")}
     sheets = {
         element: _Sheet(element.get("n"), element.get(_XML_ID) or element.get("facs"))
         for element in breaks
