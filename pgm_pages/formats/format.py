@@ -15,6 +15,8 @@ from pgm_pages.documents.sections import Section
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
 
+RUNS_HEADING, OUTLINE_HEADING = "Page labels", "Outline"
+"""What the sections of a copy stand under, beside a structure that stays."""
 UNNUMBERED = {"", "-", "uncounted"}
 """What files give as the number of a page that has none."""
 
@@ -96,7 +98,6 @@ class Structure(NamedTuple):
     replace: bool
     """Whether the structure that the volume came with is dropped."""
     heading: str
-    """What the sections stand under, beside a structure that stays."""
     mark: str
     """Names this program and the original. It stands in every copy, as plain bytes."""
 

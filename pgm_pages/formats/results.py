@@ -25,7 +25,7 @@ from pgm_pages.documents.sections import (
 from pgm_pages.errors import InputError, PgmPagesWarning, SettingError, listing
 from pgm_pages.formats.discovery import find_volumes
 from pgm_pages.formats.files import File
-from pgm_pages.formats.format import Structure, VolumeFormat
+from pgm_pages.formats.format import OUTLINE_HEADING, RUNS_HEADING, Structure, VolumeFormat
 from pgm_pages.formats.tables import write_table
 from pgm_pages.formats.volumes import Volume
 
@@ -76,7 +76,7 @@ def write_results(
         [None if number is None else str(number) for number in _cells(rows, "printed_page")],
         None if model is None else Path(model).name,
         replace,
-        "Page labels" if outline is None else "Outline",
+        RUNS_HEADING if outline is None else OUTLINE_HEADING,
         _mark(source),
     )
     assert isinstance(volume.format, VolumeFormat)

@@ -149,7 +149,7 @@ def test_an_outline_reads_back_and_a_rerun_replaces_it(tmp_path, logical):
     assert starts(pages) == [(1, 1, "To <you> & yours"), (2, 1, "Part Ⅰ"), (4, 2, "Winds")]
     assert cells(pages, "printed_page") == ["v", None, "i", "ii", "iii", "iiii"]
     tree = etree.parse(second)
-    assert len(tree.xpath("//@LABEL")) == len(OUTLINE)
+    assert tree.xpath("//*[@LABEL]/@TYPE") == ["preface", *["chapter"] * 3]
     assert ('"A"' in second.read_text()) == bool(logical)
     (agent,) = tree.iter("{*}agent")
     assert [part.text for part in agent][:2] == [f"pgm-pages {__version__}", "model: mine.pgmp"]

@@ -80,6 +80,15 @@ def test_a_drop_capital_joins_the_paragraph_beside_it(texts):
     assert texts(f"<PcGts><Page>{regions}</Page></PcGts>") == ["so ends\nThe sea"]
 
 
+def test_corrected_lines_keep_the_order_of_their_region(texts):
+    def equiv(text):
+        return f"<TextEquiv><Unicode>{text}</Unicode></TextEquiv>"
+
+    lines = "".join(f"<TextLine>{equiv(text)}</TextLine>" for text in ("c", "a", "right"))
+    region = "<TextRegion>" + lines + equiv("a\nwrong\nc") + "</TextRegion>"
+    assert texts(f"<PcGts><Page>{region}</Page></PcGts>") == ["a\nright\nc"]
+
+
 def test_hocr_letters_win_over_choices(texts):
     def spans(*contents):
         return "".join(f"<span class='ocrx_cinfo'>{content}</span>" for content in contents)

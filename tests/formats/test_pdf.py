@@ -58,6 +58,7 @@ def test_a_rerun_replaces_only_what_was_added(tmp_path, copy, damage):
     write_results(results(["wrong"] * 4), copy, into=source)
     write_results(results("aabb").assign(printed_page="9"), again, into=copy)
     assert bookmarks(again) == [*OWN, (1, "Page labels", 1), (2, "A", 1), (2, "B", 3)]
+    assert starts(read_pages(again)) == starts(read_pages(source))
     assert b"Wrong" not in again.read_bytes()
     assert cells(read_pages(again), "printed_page") == ["i", "ii", "A-1", "A-2"]
     assert list(pypdf.PdfReader(again, strict=True).attachments) == ["n.txt"]

@@ -63,6 +63,12 @@ def test_pages_are_those_of_one_edition(read, markup):
     assert cells(read(markup), "text") == ["a b c", "d"]
 
 
+@pytest.mark.parametrize("between", ["", '<fw>COAST</fw>\n<lb break="no"/>'])
+def test_a_word_broken_over_pages_stands_on_the_first(read, between):
+    pages = read(f'<pb/><p>the har- <pb break="no"/>{between}bour wall</p>')
+    assert cells(pages, "text") == ["the harbour", "COAST\nwall" if between else "wall"]
+
+
 def test_divisions_give_the_outline(read):
     pages = read(
         '<front><div type="preface"><pb/><head>To the<lb/>Rea<lb break="no"/>der<note>1</note>'

@@ -1,6 +1,7 @@
 """PRImA PAGE XML, as OCR-D, Transkribus, eScriptorium and Aletheia write it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from math import dist, inf
 
@@ -84,10 +85,12 @@ def _region_text(region: Element, ns: str) -> str:
     if not texts and region.find(f"{ns}TextRegion") is not None:
         return ""  # its text is that of the regions inside it
     own = _own_text(region, ns)
-    # Lines may be stored in any order; the region's own text, if it is theirs, has it right.
-    if not texts or sorted(map(str.strip, own.split("\n"))) == sorted(texts):
-        return own
-    return "\n".join(texts)
+    rows = [row.strip() for row in own.split("\n")]
+    if len(rows) == len(texts):
+        # Lines may be stored in any order, which the region's own text has right.
+        corrected = iter((Counter(texts) - Counter(rows)).elements())
+        texts = [row if row in texts else next(corrected, row) for row in rows]
+    return "\n".join(texts) or own
 
 
 def _text(line: Element, ns: str) -> str:

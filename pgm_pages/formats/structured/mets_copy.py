@@ -106,9 +106,10 @@ def write(source: File, structure: Structure, draft: Path) -> list[str]:
 
     def add(sections: Iterable[Section], parent: Element) -> None:
         for section in sections:
+            kind = dfg_type(section.label)
             attributes = {
                 "ID": next(logical_ids),
-                "TYPE": dfg_type(section.label),
+                "TYPE": "chapter" if kind == "text" and section.title else kind,
                 "LABEL": _NOT_IN_XML.sub(" ", section.heading),
                 _LABEL: _as_name(section.label),
             }

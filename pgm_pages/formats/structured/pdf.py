@@ -9,7 +9,7 @@ from typing import Any
 from pgm_pages.documents.sections import MAX_LEVEL, Section, nest
 from pgm_pages.errors import InputError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.format import Head, Page, ParsedVolume
+from pgm_pages.formats.format import OUTLINE_HEADING, RUNS_HEADING, Head, Page, ParsedVolume
 from pgm_pages.formats.text import rejoin
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
@@ -77,7 +77,10 @@ def _outline(document: Any) -> list[Section]:
             index = rows[-1][1].first_page - 1
         if index is not None and index < count:
             rows.append((level, Section(None, index + 1, count + 1, _title(bookmark))))
-    return nest(rows[::-1], count)
+    sections = nest(rows[::-1], count)
+    # What a copy has beside the PDF's own bookmarks is no part of their outline.
+    added = [(1, RUNS_HEADING), (1, OUTLINE_HEADING)]
+    return sections[:1] + [s for s in sections[1:] if (s.first_page, s.title) not in added]
 
 
 def _title(bookmark: Any) -> str | None:

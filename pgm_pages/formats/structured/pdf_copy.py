@@ -11,7 +11,7 @@ from typing import Any
 from pgm_pages.documents.sections import Section
 from pgm_pages.errors import InputError, PgmPagesError
 from pgm_pages.formats.files import File
-from pgm_pages.formats.format import Structure, VolumeFormat
+from pgm_pages.formats.format import RUNS_HEADING, Structure, VolumeFormat
 from pgm_pages.formats.structured.pdf import file_or_bytes, read, sniff
 
 _MARK = "/PgmPages"
@@ -121,7 +121,8 @@ def _as_object(value: Any) -> Any:
 
 def _is_signed(reader: Any) -> bool:
     values = [field.value for field in (reader.get_fields() or {}).values()]
-    return any(isinstance(value, dict) and "/ByteRange" in value for value in values)
+    signatures = [value for value in values if isinstance(value, dict) and "/ByteRange" in value]
+    return bool(signatures or _entry(reader.root_object, "/Perms"))
 
 
 def _keep_own_bookmarks(catalogue: Any, replace: bool) -> bool:
@@ -148,7 +149,7 @@ def _keep_own_bookmarks(catalogue: Any, replace: bool) -> bool:
 
 
 def _is_added(bookmark: Any) -> bool:
-    return _MARK in bookmark or bookmark.get("/Title") == "Page labels"  # 0.1 left no mark
+    return _MARK in bookmark or bookmark.get("/Title") == RUNS_HEADING  # 0.1 left no mark
 
 
 def _entry(dictionary: Any, key: str) -> Any:

@@ -187,10 +187,25 @@ def _mark_events(root: Element, ns: str) -> tuple[list[_Event], list[_Division]]
     in_notes = {pb for note in found["note"] if len(note) for pb in note.iter(f"{ns}pb")}
     for pb, sheet in _sheets_by_break(_of_one_edition(found["pb"]), in_notes).items():
         mark(pb, ("page", sheet))
+        if pb.get("break") == "no":
+            pb.text = _JOIN + _take_second_half(pb) + pb.text
     for note in found["note"]:
         if note.get("place") not in ("inline", "end"):
             mark(note, ("note", None), ("end of note", None))
     return events, [part for div, part in divisions.items() if div.tag[len(ns) :] not in _MATTER]
+
+
+def _take_second_half(pb: Element) -> str:
+    """A word broken over two pages stands on the first. A running head may lie between."""
+    element = pb
+    while element is not None and element.tag.rpartition("}")[2] in ("pb", "cb", "lb", "fw"):
+        if element.text == _JOIN:
+            element.text = _LINE
+        if words := (element.tail or "").replace(_LINE, " ").split():
+            element.tail = element.tail.replace(words[0], "", 1)
+            return str(words[0])
+        element = element.getnext()
+    return ""
 
 
 def _division(element: Element, name: str, outer: _Division) -> _Division:
