@@ -35,6 +35,10 @@ def pictures() -> dict[str, views.Picture]:
         "explanation": views.explanation(posterior, 5, "harbour", "garden", top=8),
         "unrolled": views.unrolled(posterior, 5),
         "trellis": views.trellis(posterior, range(1, 7)),
+        "messages": views.messages(posterior, range(3, 9), step=9),
+        "junction-tree": views.junction_tree(posterior, range(4, 8)),
+        "structure": views.structure(model),
+        "trails": views.structure(model, between=("C_1", "C_3"), given=["X_2"]),
         "tables": views.tables(
             posterior.joint(5, 6), smoothed=posterior.marginals.loc[3:8, ["harbour", "garden"]]
         ),

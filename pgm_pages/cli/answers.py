@@ -58,14 +58,11 @@ class Answer:
 
 
 def view(posterior: Posterior, name: str, states: bool, pages: list[int] | None) -> Answer:
-    window = pages and range(pages[0], pages[-1] + 1)
     match name:
-        case "unrolled":
-            return Answer(draw=lambda: views.unrolled(posterior, window))
-        case "trellis":
-            return Answer(draw=lambda: views.trellis(posterior, window))
+        case "unrolled" | "trellis" | "messages" | "junction-tree":
+            return Answer(draw=lambda: getattr(views, name.replace("-", "_"))(posterior, pages))
         case "path":
-            return Answer(_path(posterior), lambda: _map(posterior))
+            return Answer(_path(posterior), lambda: _map(posterior, pages))
         case "informative":
             table = pd.concat([posterior.information, posterior.path, posterior.confidence], axis=1)
             return Answer(table.sort_values("bits", ascending=False, kind="stable"))
@@ -77,7 +74,7 @@ def view(posterior: Posterior, name: str, states: bool, pages: list[int] | None)
             return Answer(pd.DataFrame(figures))
     table = getattr(posterior, (_TABLES | _OVER_STATES if states else _TABLES)[name])
     in_the_map = name in ("smoothed", "isolated") and not states
-    return Answer(table, (lambda: _map(posterior)) if in_the_map else None)
+    return Answer(table, (lambda: _map(posterior, pages)) if in_the_map else None)
 
 
 def explanation(posterior: Posterior, page: int, a: Category, b: Category) -> Answer:
@@ -95,8 +92,8 @@ def explanation(posterior: Posterior, page: int, a: Category, b: Category) -> An
     return Answer(causes, lambda: views.explanation(posterior, page, a, b), brief=brief)
 
 
-def comparison(before: Posterior, after: Posterior) -> Answer:
-    return Answer(before.compare(after), lambda: views.comparison(before, after))
+def comparison(before: Posterior, after: Posterior, pages: list[int] | None) -> Answer:
+    return Answer(before.compare(after), lambda: views.comparison(before, after, pages))
 
 
 def joint(posterior: Posterior, pages: list[int]) -> Answer:
@@ -143,10 +140,10 @@ def section(posterior: Posterior, category: str) -> Answer:
     return Answer(table, brief=table[(table["probability"] >= 0.0005) | (table.index == 0)])
 
 
-def _map(posterior: Posterior) -> "views.Picture":
+def _map(posterior: Posterior, pages: list[int] | None) -> "views.Picture":
     """The input's own labels are outlined, if it has any."""
     is_labelled = posterior.document.labels().notna().any()
-    return views.posterior_map(posterior, "label" if is_labelled else None)
+    return views.posterior_map(posterior, "label" if is_labelled else None, pages)
 
 
 def _path(posterior: Posterior) -> pd.DataFrame:

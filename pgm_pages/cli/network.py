@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 EXAMPLES = options.examples(
     "pgm-pages network -m missionary --table X_2",
     "pgm-pages network -m missionary --blanket X_2",
-    "pgm-pages network -m missionary --separated C_1,C_3 --given X_2",
+    "pgm-pages network -m missionary --separated C_1,C_3 --given X_2 -o trails.svg",
     "pgm-pages network pages.csv -m mine.pgmp -d 1891-06 -o issue.xdsl",
 )
 
@@ -58,6 +58,9 @@ def network(
     given: Annotated[
         list[str] | None, typer.Option(metavar="NODE,...", help="What --separated takes as known.")
     ] = None,
+    structure: Annotated[
+        bool, typer.Option("--structure", help="Draw the model's two-slice template.")
+    ] = False,
     words: Annotated[
         bool, typer.Option("--words", help="A node for each word, for a small classic case.")
     ] = False,
@@ -88,7 +91,9 @@ def network(
         raise SettingError("--given belongs to --separated")
     if (evidence or where or document or words) and not inputs:
         raise SettingError("--evidence, --where, --document and --words need an INPUT")
-    if (blanket or separated) and is_picture(output):
+    if structure and (questions or not is_picture(output)):
+        raise SettingError("--structure is a picture: give only -o FILE.svg, .png or .pdf")
+    if blanket and is_picture(output):
         raise SettingError(f"this answer cannot be drawn, so it cannot go into {output}")
     if words and conditioned:
         raise SettingError("the conditioned chain has no word nodes")
@@ -107,7 +112,9 @@ def network(
     if is_export and output:
         _export(posterior, output, conditioned, words, read)
         return
-    if is_picture(output) and not table:
+    if is_picture(output) and structure:
+        views.structure(classifier).save(output)
+    elif is_picture(output) and not questions:
         views.unrolled(posterior).save(output)
     else:
         with warnings.catch_warnings(action="ignore"):  # they are of inference, and none is run
@@ -120,6 +127,8 @@ def network(
             from pgm_pages.network.export import node_table
 
             views.tables(node_table(net, table)).save(output)
+        elif is_picture(output) and separated:
+            views.structure(net, _pair(separated), _nodes(",".join(given or []))).save(output)
         else:
             emit(_answer(net, observed, table, blanket, separated, given or []), output, format)
     if output:
@@ -164,10 +173,7 @@ def _answer(
     if table:
         return flat(export.node_table(net, table))
     if separated:
-        pair, known = _nodes(separated), _nodes(",".join(given))
-        if len(pair) != 2:
-            raise SettingError(f"--separated takes two nodes, such as C_1,C_3, not {separated!r}")
-        a, b = pair
+        (a, b), known = _pair(separated), _nodes(",".join(given))
         row = a, b, " ".join(known), export.d_separated(net, a, b, known)
         return pd.DataFrame([row], columns=["a", "b", "given", "d_separated"])
     cpds = {cpd.variable: cpd for cpd in net.cpds}
@@ -181,6 +187,12 @@ def _answer(
         for node in (export.markov_blanket(net, blanket) if blanket else cpds)
     ]
     return pd.DataFrame(rows, columns=["node", "parents", "states", "observed"])
+
+
+def _pair(text: str) -> list[str]:
+    if len(pair := _nodes(text)) != 2:
+        raise SettingError(f"--separated takes two nodes, such as C_1,C_3, not {text!r}")
+    return pair
 
 
 def _nodes(text: str) -> list[str]:

@@ -38,6 +38,8 @@ class View(StrEnum):
     likelihood = "likelihood"
     unrolled = "unrolled"
     trellis = "trellis"
+    messages = "messages"
+    junction_tree = "junction-tree"
 
 
 class Step(StrEnum):
@@ -124,6 +126,7 @@ def query(
       likelihood   the log-likelihood of the document, and of its best path
       unrolled     a picture of the network
       trellis      a picture of max-product, with its back-pointers
+      messages     a picture of the forward and backward messages; also junction-tree
 
     With -o FILE.svg, .png or .pdf, the posteriors, --explain and --compare are drawn too.
     """
@@ -167,7 +170,7 @@ def query(
     elif sample is not None:
         answer = answers.Answer(posterior.sample(sample, seed))
     elif compare:
-        answer = answers.comparison(plain, posterior)
+        answer = answers.comparison(plain, posterior, window or None)
     else:
         answer = answers.view(posterior, show or View.smoothed, states, window or None)
     answer.write(output, format, window or None)

@@ -23,7 +23,7 @@ from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.features.counts import Matrix
 from pgm_pages.grammar import Grammar
 from pgm_pages.inference import NoPathError, Trellis
-from pgm_pages.network.cpds import binary, network_of, observed, table
+from pgm_pages.network.cpds import DynamicNetwork, binary, network_of, observed, table
 from pgm_pages.sequence.model import PageModel
 
 Unrolled: TypeAlias = tuple[DiscreteBayesianNetwork, dict[Hashable, Any]]
@@ -57,7 +57,7 @@ def dynamic_network(model: PageModel) -> DynamicBayesianNetwork:
         cpds.append(_category_table(grammar, ("C", t), ("X", t), states))
         if model.generative and len(model.pages.vocabulary):
             cpds.append(_word_table(model, ("W", t), ("C", t), ("X", t)))
-    network = DynamicBayesianNetwork()
+    network = DynamicNetwork()
     network.add_edges_from([(parent, cpd.variable) for cpd in cpds for parent in cpd.variables[1:]])
     network.add_cpds(*cpds)
     return network

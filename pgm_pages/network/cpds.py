@@ -5,11 +5,28 @@ from typing import TypeAlias
 
 import numpy as np
 from pgmpy.factors.discrete import TabularCPD
-from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.models import DiscreteBayesianNetwork, DynamicBayesianNetwork
 
 from pgm_pages._base.arrays import Floats
 
 Parents: TypeAlias = Mapping[Hashable, Sequence[Hashable]]
+
+
+class _Drawn:
+    """Makes a pgmpy network show its structure in a notebook."""
+
+    def _repr_svg_(self) -> str:
+        from pgm_pages import views
+
+        return views.structure(self).svg()
+
+
+class Network(_Drawn, DiscreteBayesianNetwork):  # type: ignore[misc]
+    pass
+
+
+class DynamicNetwork(_Drawn, DynamicBayesianNetwork):  # type: ignore[misc]
+    pass
 
 
 def table(
@@ -42,7 +59,7 @@ def binary(node: Hashable, probability_of_one: Floats, parents: Parents) -> Tabu
 
 def network_of(cpds: Iterable[TabularCPD]) -> DiscreteBayesianNetwork:
     """The network whose arcs and tables these are."""
-    network = DiscreteBayesianNetwork()
+    network = Network()
     tables = list(cpds)
     for cpd in tables:
         network.add_node(cpd.variable)

@@ -61,7 +61,8 @@ def _forward(posterior: "Posterior", t: int, maximise: bool, top: int) -> Iterat
                 factors = messages[t - 1, i], *_step_factors(trellis, t, i, j)
                 yield f"    from {states[i]}: {_product(*factors)}{best}"
             if rest:
-                yield f"    {combine} of {len(rest)} smaller terms: {_number(total(terms[rest, j]))}"
+                smaller = _number(total(terms[rest, j]))
+                yield f"    {combine} of {len(rest)} smaller terms: {smaller}"
     if others:
         yield f"\nand {len(others)} states with a smaller {symbol}"
 

@@ -3,6 +3,7 @@ from .charts import em_curve as em_curve
 from .grammars import grammar as grammar
 from .grids import confusion as confusion
 from .grids import tables as tables
+from .junction_trees import junction_tree as junction_tree
 from .maps import comparison as comparison
 from .maps import posterior_map as posterior_map
 from .merges import merging as merging
@@ -10,6 +11,8 @@ from .networks import unrolled as unrolled
 from .odds import explanation as explanation
 from .palette import colours as colours
 from .picture import Picture as Picture
+from .structures import structure as structure
 from .subjects import category_network as category_network
 from .subjects import coloured_text as coloured_text
+from .trellises import messages as messages
 from .trellises import trellis as trellis

@@ -3,6 +3,7 @@
 from pgm_pages.errors import InputError
 from pgm_pages.sequence.classifier import PageClassifier
 from pgm_pages.sequence.evaluation import CALIBRATION_BINS, Evaluation
+from pgm_pages.views.arguments import expect
 from pgm_pages.views.axes import Axis, Plot
 from pgm_pages.views.palette import ACCENT, MUTED, PAPER, tint
 from pgm_pages.views.picture import Picture, figure
@@ -14,6 +15,7 @@ _MAX_DOTS = 60
 
 def em_curve(model: PageClassifier) -> Picture:
     """EM's objective after each iteration, from `history_`."""
+    expect("em_curve", model, PageClassifier)
     history = getattr(model, "history_", [])
     if not history:
         raise InputError("this model has no EM curve: fit a classic one with some labels missing")
@@ -37,6 +39,7 @@ def em_curve(model: PageClassifier) -> Picture:
 
 def calibration(evaluation: Evaluation) -> Picture:
     """How often the labels are right, against the probability that they were given."""
+    expect("calibration", evaluation, Evaluation)
     bins = evaluation.reliability
     stated = Axis("probability of the label", 0, 1, 340)
     curve = Plot(stated, Axis("share of labels that are right", 0, 1, 300))

@@ -7,7 +7,7 @@ import json
 import math
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import pygraphviz
 
@@ -27,6 +27,9 @@ from pgm_pages.views.shapes import (
 )
 from pgm_pages.views.text_metrics import NORMAL, SMALL, text_width
 
+Orientation: TypeAlias = Literal["horizontal", "vertical"]
+
+_DEFAULTS = 'node [label="", fixedsize=true]; edge [arrowsize=0.7]'
 _POINTS_PER_INCH = 72
 _PADDING = 3
 _LABEL_LINE = 13
@@ -91,40 +94,71 @@ def boundary_node(name: str) -> Node:
     return Node(name, INK, INK, PAPER, round=True, attributes={"class": "boundary"})
 
 
-def diagram(nodes: Sequence[Node], edges: Sequence[Edge]) -> Sketch | None:
+def diagram(
+    nodes: Sequence[Node],
+    edges: Sequence[Edge],
+    orientation: Orientation | None = None,
+    size: Point | None = None,
+) -> Sketch | None:
     """Left to right if that fits, or else top to bottom; None if neither does.
 
+    An `orientation` is kept whatever its width. With a `size`, the one that fills it best wins.
     Nodes are given in reading order: an edge to an earlier node is drawn against the flow.
     """
     narrow = [edge._replace(label=edge.label.replace(" ", "\n", 1)) for edge in edges]
-    for direction, arrows in (("LR", edges), ("LR", narrow), ("TB", edges)):
-        placed = _layout(nodes, arrows, direction)
-        left, _, right, _ = map(float, placed["bb"].split(","))
-        if right - left + 2 * _PADDING <= WIDTH:
-            return _drawn(nodes, arrows, placed)
-    return None
+    layouts = {"horizontal": [("LR", edges), ("LR", narrow)], "vertical": [("TB", edges)]}
+    sketches = (
+        _layered(nodes, arrows, direction)
+        for name, choices in layouts.items()
+        if orientation in (None, name)
+        for direction, arrows in choices
+    )
+    if size:
+        return min(sketches, key=lambda one: max(one.width / size[0], one.height / size[1]))
+    for sketch in sketches:
+        if sketch.width <= WIDTH:
+            return sketch
+    return sketch if orientation else None
 
 
-def _layout(nodes: Sequence[Node], edges: Sequence[Edge], direction: str) -> dict[str, Any]:
+def pinned_diagram(
+    nodes: Sequence[Node], centres: Sequence[Point], edges: Sequence[Edge]
+) -> list[Shape]:
+    """Nodes where they are told to be, and arrows that go around them."""
+    lines = ['digraph { splines=true; notranslate=true; esep="+7"; sep="+8"', _DEFAULTS]
+    for index, (node, (x, y)) in enumerate(zip(nodes, centres, strict=True)):
+        lines.append(f'{index} [{_outline(node)}, pos="{x},{-y}"]')
+    lines += [f"{edge.source} -> {edge.target} [id={index}]" for index, edge in enumerate(edges)]
+    return _drawn(nodes, edges, _placed(lines, "nop2"), (0, 0))
+
+
+def _layered(nodes: Sequence[Node], edges: Sequence[Edge], direction: str) -> Sketch:
     # A label takes a rank of its own, and so lengthens its arrow already.
     label_lines = max((len(edge.label.splitlines()) for edge in edges), default=0)
     gap = (0.26, 0.16, 0.06)[label_lines]
-    lines = [
-        f"digraph {{ rankdir={direction}; ranksep={gap}; nodesep=0.17; mclimit=4",
-        'node [label="", fixedsize=true]; edge [arrowsize=0.7]',
-    ]
-    for index, node in enumerate(nodes):
-        width, height = (side / _POINTS_PER_INCH for side in node.size)
-        shape = "ellipse" if node.round and width == height else "box"
-        lines.append(f"{index} [shape={shape}, width={width:.3f}, height={height:.3f}]")
+    lines = [f"digraph {{ rankdir={direction}; ranksep={gap}; nodesep=0.17; mclimit=4", _DEFAULTS]
+    lines += [f"{index} [{_outline(node)}]" for index, node in enumerate(nodes)]
     for index, edge in enumerate(edges):
         first, second = sorted((edge.source, edge.target))
         way = "back" if edge.source > edge.target else "forward"
         label = f", label={_blank(edge.label.splitlines())}" if edge.label else ""
         lines.append(f"{first} -> {second} [id={index}, dir={way}, weight={edge.pull}{label}]")
+    placed = _placed(lines, "dot")
+    left, bottom, right, top = map(float, placed["bb"].split(","))
+    shapes = _drawn(nodes, edges, placed, (left - _PADDING, top + _PADDING))
+    return Sketch(right - left + 2 * _PADDING, top - bottom + 2 * _PADDING, shapes)
+
+
+def _outline(node: Node) -> str:
+    width, height = (side / _POINTS_PER_INCH for side in node.size)
+    shape = "ellipse" if node.round and width == height else "box"
+    return f"shape={shape}, width={width:.3f}, height={height:.3f}"
+
+
+def _placed(lines: list[str], program: str) -> dict[str, Any]:
     with _GRAPHVIZ:
         graph = pygraphviz.AGraph(string="\n".join([*lines, "}"]))
-        placed: dict[str, Any] = json.loads(graph.draw(format="json0", prog="dot"))
+        placed: dict[str, Any] = json.loads(graph.draw(format="json0", prog=program))
     return placed
 
 
@@ -135,29 +169,31 @@ def _blank(lines: list[str]) -> str:
     return f'<<table border="0" cellspacing="0" {size}><tr><td></td></tr></table>>'
 
 
-def _drawn(nodes: Sequence[Node], edges: Sequence[Edge], placed: dict[str, Any]) -> Sketch:
-    left, bottom, right, top = map(float, placed["bb"].split(","))
+def _drawn(
+    nodes: Sequence[Node], edges: Sequence[Edge], placed: dict[str, Any], corner: Point
+) -> list[Shape]:
+    """`corner` is the top left in Graphviz's coordinates, which run upwards."""
 
     def point(text: str) -> Point:
         x, y = map(float, text.split(",")[-2:])
-        return x - left + _PADDING, top - y + _PADDING
+        return x - corner[0], corner[1] - y
 
-    sketch = Sketch(right - left + 2 * _PADDING, top - bottom + 2 * _PADDING)
+    shapes: list[Shape] = []
     # The heaviest arrows go on top.
     for route in sorted(placed.get("edges", []), key=lambda route: edges[int(route["id"])].weight):
         edge = edges[int(route["id"])]
         tip, *curve = map(point, route["pos"].split())
-        if edge.source > edge.target:
+        if route["pos"].startswith("s"):
             curve.reverse()
         lines, label = edge.label.splitlines(), []
         for row, line in enumerate(lines):
             x, y = point(route["lp"])
             y += _LABEL_LINE * (row - (len(lines) - 1) / 2)
             label.append(Text(x, y, line, SMALL, edge.ink, "middle"))
-        sketch.add(edge.along(curve, tip, *label))
+        shapes.append(edge.along(curve, tip, *label))
     for spot in placed["objects"]:
-        sketch.add(nodes[int(spot["name"])].at(*point(spot["pos"])))
-    return sketch
+        shapes.append(nodes[int(spot["name"])].at(*point(spot["pos"])))
+    return shapes
 
 
 def arc_diagram(nodes: Sequence[Node], edges: Sequence[Edge]) -> Sketch:

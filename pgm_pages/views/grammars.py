@@ -1,23 +1,24 @@
 """The grammar as a state diagram, with a document's path on top."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING
+from numbers import Real
+from typing import get_args
 
 import numpy as np
 
-from pgm_pages.errors import InputError
+from pgm_pages.errors import InputError, SettingError
 from pgm_pages.grammar import END, START, Grammar
+from pgm_pages.sequence.classifier import PageClassifier
 from pgm_pages.sequence.posterior import Posterior
-from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
+from pgm_pages.views.arguments import expect
+from pgm_pages.views.diagrams import Edge, Node, Orientation, arc_diagram, boundary_node, diagram
 from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, colours, tint
 from pgm_pages.views.picture import Picture, figure
-from pgm_pages.views.shapes import Sketch
+from pgm_pages.views.shapes import Point, Sketch
 from pgm_pages.views.steps import Steps, Walk, walk_of
 from pgm_pages.views.text_metrics import chance, counted, distinct_names
-
-if TYPE_CHECKING:
-    from pgm_pages.sequence.classifier import PageClassifier
 
 MAX_PLACED_NODES = 32
 MAX_PLACED_EDGES = 64
@@ -26,9 +27,13 @@ MAX_LISTED_EDGES = 1500
 
 
 def grammar(
-    model: "PageClassifier | Grammar",
+    model: PageClassifier | Grammar,
     path: Posterior | Iterable[Hashable] | None = None,
     collapse: bool | None = None,
+    *,
+    orientation: Orientation | None = None,
+    size: Point | None = None,
+    threshold: float = 0,
 ) -> Picture:
     """A model's states and the steps between them, with probabilities and training counts.
 
@@ -36,22 +41,27 @@ def grammar(
         model: A fitted model, or its `grammar_`.
         path: A posterior, whose best path is drawn on top; or a state or category for each page.
         collapse: Whether to draw one node per category. By default, only if the states don't fit.
+        orientation: "horizontal" or "vertical". By default, the first that fits.
+        size: A width and a height in pixels, such as a slide's, to scale the picture into.
+        threshold: Leaves out the steps that are less probable, except those of the path.
 
     In the SVG, the node that holds `grammar_.states[i]` has the classes `state` and `state-i`.
     """
+    expect("grammar", model, PageClassifier, Grammar)
     rules = model if isinstance(model, Grammar) else model.grammar_
+    style = _Style(orientation, size, threshold)
     walk = _walk(rules, path)
     rejected = walk is not None and walk.states is None
     if rejected and collapse is False:
         raise InputError("no path through the states gives these labels: draw them collapsed")
     has_states = len(rules.states) > len(rules.categories)
     if has_states and not collapse and not rejected:
-        drawing = _Drawing(rules, walk, collapse=False)
+        drawing = _Drawing(rules, walk, style, collapse=False)
         if sketch := drawing.placed(drawing.worth_drawing):
             return drawing.picture(sketch, drawing.worth_drawing)
         if collapse is False:
             return drawing.listed()
-    drawing = _Drawing(rules, walk, collapse=has_states)
+    drawing = _Drawing(rules, walk, style, collapse=has_states)
     for shown in drawing.ever_fewer():
         if sketch := drawing.placed(shown):
             return drawing.picture(sketch, shown)
@@ -67,9 +77,34 @@ def _walk(rules: Grammar, path: Posterior | Iterable[Hashable] | None) -> Walk |
     return None if path is None else walk_of(rules, path)
 
 
+@dataclass(frozen=True)
+class _Style:
+    orientation: Orientation | None
+    size: Point | None
+    threshold: float
+
+    def __post_init__(self) -> None:
+        if self.orientation not in (None, *get_args(Orientation)):
+            raise SettingError(
+                f"orientation is 'horizontal' or 'vertical', not {self.orientation!r}"
+            )
+        if self.size is not None and not (
+            np.shape(self.size) == (2,) and all(_within(side, 50, 10_000) for side in self.size)
+        ):
+            raise SettingError(
+                f"size is (width, height), of 50 to 10,000 pixels, not {self.size!r}"
+            )
+        if not _within(self.threshold, 0, 1):
+            raise SettingError(f"threshold is a probability, not {self.threshold!r}")
+
+
+def _within(value: object, low: float, high: float) -> bool:
+    return isinstance(value, Real) and low <= float(value) <= high
+
+
 class _Drawing:
-    def __init__(self, rules: Grammar, walk: Walk | None, collapse: bool) -> None:
-        self.rules, self.walk, self.collapse = rules, walk, collapse
+    def __init__(self, rules: Grammar, walk: Walk | None, style: _Style, collapse: bool) -> None:
+        self.rules, self.walk, self.style, self.collapse = rules, walk, style, collapse
         self.steps = steps = Steps.of(rules, collapse)
         self.taken = np.zeros(steps.counts.shape, bool)
         self.visits: dict[int, list[str]] = {}
@@ -78,7 +113,8 @@ class _Drawing:
             route = steps.node[firsts if walk.states is None else walk.states]
             self.taken = steps.taken(route, walk.complete)
             self.visits = _page_ranges(route.tolist(), walk.pages)
-        self.worth_drawing = steps.attested() | self.taken
+        self.improbable = steps.attested() & (steps.probabilities < style.threshold) & ~self.taken
+        self.worth_drawing = steps.attested() & ~self.improbable | self.taken
         table = rules.probabilities
         self.memoryless = len(table) > 3 and bool((table == table[0]).all())
         if self.memoryless:
@@ -96,13 +132,13 @@ class _Drawing:
         if len(self.nodes) > MAX_PLACED_NODES or shown.sum() > MAX_PLACED_EDGES:
             return None
         nodes, edges = list(self.nodes), self._edges(shown)
-        if not self._crowded(shown):
-            return diagram(nodes, edges)
-        # Graphviz would run the other arrows through the loops' labels.
-        for loop in (edge for edge in edges if edge.source == edge.target):
-            node = nodes[loop.source]
-            nodes[loop.source] = node._replace(details=(f"↻ {loop.label}", *node.details))
-        return diagram(nodes, [edge for edge in edges if edge.source != edge.target])
+        if self._crowded(shown):
+            # Graphviz would run the other arrows through the loops' labels.
+            for loop in (edge for edge in edges if edge.source == edge.target):
+                node = nodes[loop.source]
+                nodes[loop.source] = node._replace(details=(f"↻ {loop.label}", *node.details))
+            edges = [edge for edge in edges if edge.source != edge.target]
+        return diagram(nodes, edges, self.style.orientation, self.style.size)
 
     def _crowded(self, shown: np.ndarray) -> bool:
         return bool(shown.sum() - shown.trace() > max(1.5 * len(self.nodes), 8))
@@ -118,7 +154,8 @@ class _Drawing:
         if len(self.rules.states) == len(self.rules.categories):
             size = f"{categories}, one state each"
         source = _dot(self.nodes, self._edges(self.worth_drawing))
-        return figure(f"Grammar: {size}", sketch, self._note(shown), source)
+        picture = figure(f"Grammar: {size}", sketch, self._note(shown), source)
+        return replace(picture, size=self.style.size)
 
     def _note(self, shown: np.ndarray) -> str:
         counts = " and, in brackets, its count in training" if self.steps.counts.any() else ""
@@ -128,9 +165,11 @@ class _Drawing:
             notes.append("↻ is the step from a node to itself.")
         if rare := int((self.worth_drawing & ~shown).sum()):
             notes.append(f"Left out for room: the rarest {counted(rare, 'step')}.")
+        if under := int(self.improbable.sum()):
+            notes.append(f"Left out: {counted(under, 'step')} under {self.style.threshold:g}.")
         if self.memoryless:
             notes.append("Pages are independent: the steps from every state are those from START.")
-        elif unseen := int((possible & ~self.worth_drawing).sum()):
+        elif unseen := int((possible & ~self.worth_drawing & ~self.improbable).sum()):
             notes.append(f"Allowed but not drawn: {counted(unseen, 'step')} unseen in training.")
         if self.walk is not None:
             notes.append("The document's path is in bold, with its pages in the nodes.")

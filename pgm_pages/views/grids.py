@@ -10,10 +10,11 @@ from pgm_pages._base.arrays import normalise
 from pgm_pages.errors import InputError
 from pgm_pages.sequence.classifier import PageClassifier
 from pgm_pages.sequence.evaluation import Evaluation
-from pgm_pages.views.palette import ACCENT, ALERT, FAINT, INK, MUTED, PAPER, WASH, ink_on, tint
+from pgm_pages.views.arguments import expect
+from pgm_pages.views.palette import ACCENT, ALERT, FAINT, MUTED, PAPER, WASH, ink_on, tint
 from pgm_pages.views.picture import Picture, figure
-from pgm_pages.views.shapes import WIDTH, Box, Sketch, Text, flow, paragraph, stack
-from pgm_pages.views.text_metrics import NORMAL, SMALL, chance, distinct_names, shorten, text_width
+from pgm_pages.views.shapes import WIDTH, Box, Sketch, Text, flow, heading, paragraph, stack
+from pgm_pages.views.text_metrics import SMALL, chance, distinct_names, shorten, text_width
 
 MAX_ROWS = 60
 MAX_COLUMNS = 40
@@ -37,6 +38,7 @@ def tables(*unnamed: Any, **named: Any) -> Picture:
 
 def confusion(evaluation: Evaluation) -> Picture:
     """Pages by their true category and by the label that they were given."""
+    expect("confusion", evaluation, Evaluation)
     counts = evaluation.confusion
     sizes = counts.sum(axis=0).to_numpy() + counts.sum(axis=1).to_numpy()
     kept = np.sort(np.argsort(-sizes, stable=True)[: min(MAX_CONFUSED, np.count_nonzero(sizes))])
@@ -84,8 +86,7 @@ def _parts(title: str, table: Any) -> Iterator[Sketch]:
 
 
 def _titled(title: str, sketch: Sketch) -> Sketch:
-    heading = paragraph(title, max(sketch.width, 220), NORMAL, INK, bold=True)
-    return stack([heading, sketch], 4) if title else sketch
+    return stack([heading(title, max(sketch.width, 220)), sketch], 4) if title else sketch
 
 
 def _model_tables(model: PageClassifier) -> dict[str, pd.DataFrame | pd.Series]:
@@ -195,8 +196,8 @@ def _blocks(
             blocks.append(block)
         block = blocks[-1]
         x, middle = block.width, block.width + width / 2
-        heading = Text(middle, top - 10, name, anchor="middle")
-        block.add(Text(middle, top - 6, name, angle=90) if upright else heading)
+        level_name = Text(middle, top - 10, name, anchor="middle")
+        block.add(Text(middle, top - 6, name, angle=90) if upright else level_name)
         for row, (texts, shades) in enumerate(zip(cells, fills, strict=True)):
             y, text = top + _ROW * row, texts[at]
             block.add(Box(x, y, width - 1, _ROW - 1, shades[at]))

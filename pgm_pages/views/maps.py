@@ -14,14 +14,17 @@ from pgm_pages.documents.known import Known
 from pgm_pages.documents.labels import LabelMatcher, as_category, is_missing
 from pgm_pages.documents.table import UNNAMED_DOCUMENT
 from pgm_pages.sequence.posterior import Posterior
+from pgm_pages.views.arguments import expect
 from pgm_pages.views.axes import ticks
 from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, PAPER, WASH, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import WIDTH, Box, Group, Line, Shape, Sketch, Text, dot, flow, stack
 from pgm_pages.views.text_metrics import SMALL, chance, counted, distinct_names, shorten, text_width
+from pgm_pages.views.windows import Window, pages_title, strips, window
 
 MAX_ROWS = 16
 """Unless the labels, given or true, need more."""
+PAGES_AROUND_ONE = 21
 PAGES_PER_BAND = 360
 MAX_BANDS = 8
 """A longer document has several pages to a column, which shows their highest probability."""
@@ -41,11 +44,13 @@ class _Panel(NamedTuple):
     """The pages of which the user said something."""
 
 
-def posterior_map(posterior: Posterior, truth: Known = None) -> Picture:
+def posterior_map(posterior: Posterior, truth: Known = None, pages: Window = None) -> Picture:
     """Each page's posterior from the page alone, against its posterior in context.
 
     `truth` gives the true labels, to outline: a column name, a Series, a list or a dict by page.
+    `pages` is a range of pages to show, or one to centre on.
     """
+    expect("posterior_map", posterior, Posterior)
     cells = _true_labels(posterior, truth)
     model = posterior.model.grammar.categories
     position = LabelMatcher(model).find
@@ -63,12 +68,16 @@ def posterior_map(posterior: Posterior, truth: Known = None) -> Picture:
     if (true >= 0).any():
         note += "; an outline is the true label, and a red mark a wrong one"
     marks = [(true >= 0) & (panel.labels != true) for panel in panels]
-    chart = _Map(posterior.pages.to_numpy(), categories, colours(model), panels, true, marks)
-    return chart.picture(f"Posterior over the pages of {_name(posterior)}", note)
+    shown = _shown(posterior, pages)
+    chart = _Map(posterior.pages.to_numpy(), shown, categories, colours(model), panels, true, marks)
+    part = "the pages" if pages is None else pages_title(posterior, shown)
+    return chart.picture(f"Posterior over {part} of {_name(posterior)}", note)
 
 
-def comparison(before: Posterior, after: Posterior) -> Picture:
+def comparison(before: Posterior, after: Posterior, pages: Window = None) -> Picture:
     """What new evidence, or an edit, did to a document's posterior."""
+    expect("comparison", before, Posterior)
+    expect("comparison", after, Posterior)
     moved = before.compare(after)
     categories = list(dict.fromkeys([*before.marginals.columns, *after.marginals.columns]))
     panels = [
@@ -76,14 +85,21 @@ def comparison(before: Posterior, after: Posterior) -> Picture:
         for title, posterior in (("Before", before), ("After", after))
     ]
     changed = panels[0].labels != panels[1].labels
-    pages, marks = before.pages.to_numpy(), [np.zeros_like(changed), changed]
-    chart = _Map(pages, categories, colours(categories), panels, np.full(len(pages), -1), marks)
+    numbers, marks = before.pages.to_numpy(), [np.zeros_like(changed), changed]
+    shown, truth = _shown(before, pages), np.full(len(numbers), -1)
+    chart = _Map(numbers, shown, categories, colours(categories), panels, truth, marks)
     title = f"{counted(len(moved), 'page')} moved, and {counted(changed.sum(), 'label')} changed"
     note = (
         "A bar's height is the probability of its category; grey is what it has "
         "lost, and a red mark is a changed label"
     )
     return chart.picture(f"{title}, in {_name(before)}", note, ghost=True)
+
+
+def _shown(posterior: Posterior, pages: Window) -> range:
+    if pages is None:
+        return range(len(posterior.pages))
+    return window(posterior, pages, PAGES_AROUND_ONE, most=math.inf)
 
 
 def _name(posterior: Posterior) -> str:
@@ -133,6 +149,7 @@ def _runs(values: np.ndarray) -> Iterator[tuple[int, int]]:
 @dataclass
 class _Map:
     pages: Ints
+    shown: range
     categories: list[Hashable]
     palette: dict[Hashable, str]
     panels: list[_Panel]
@@ -143,21 +160,22 @@ class _Map:
     def __post_init__(self) -> None:
         self.names = list(distinct_names(self.categories, 150).values())
         self.left = max(map(text_width, [*self.names, "page"])) + 24
-        bands = min(math.ceil(len(self.pages) / PAGES_PER_BAND), MAX_BANDS)
-        self.band = math.ceil(len(self.pages) / bands)
+        bands = min(math.ceil(len(self.shown) / PAGES_PER_BAND), MAX_BANDS)
+        self.band = math.ceil(len(self.shown) / bands)
         room = WIDTH - self.left
         self.side_by_side = room / 2 - _GUTTER >= _ROOM_FOR_FIGURES * self.band
         panel = room / 2 if self.side_by_side else room
         self.cell = min((panel - _GUTTER) / self.band, _WIDEST_PAGE)
         self.row = 22 if self.cell >= _ROOM_FOR_FIGURES else 17
         # Rows go by where in the document each category lies: its median page.
-        mass = self.panels[-1].probabilities + 1e-3 * self.panels[0].probabilities
-        mass = (mass + 2 * (self.truth[:, None] == np.arange(mass.shape[1]))).cumsum(axis=0)
-        self.place = np.where(mass[-1] > 0, (mass >= mass[-1] / 2).argmax(axis=0), len(mass))
+        mass = self.panels[-1].probabilities[self.shown]
+        mass = mass + 2 * (self.truth[self.shown, None] == np.arange(mass.shape[1]))
+        so_far = mass.cumsum(axis=0)
+        median = (so_far >= so_far[-1] / 2).argmax(axis=0)
+        self.place = np.where(mass.max(axis=0) >= _VISIBLE, median, len(mass))
 
     def picture(self, title: str, note: str, ghost: bool = False) -> Picture:
-        starts = range(0, len(self.pages), self.band)
-        spans = [slice(start, start + self.band) for start in starts]
+        spans = [slice(band.start, band.stop) for band in strips(self.shown, self.band)]
         rows = [self._rows(span) for span in spans]
         bands = [self._band(span, shown, ghost) for span, shown in zip(spans, rows, strict=True)]
         note += "."

@@ -14,8 +14,8 @@ from pgm_pages.grammar.merging import Merge, merge_states, path_graph
 from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
 from pgm_pages.views.palette import FAINT, INK, MUTED, colours, ink_on, tint
 from pgm_pages.views.picture import Picture, figure
-from pgm_pages.views.shapes import Sketch, flow, legend, paragraph, stack
-from pgm_pages.views.text_metrics import NORMAL, counted, distinct_names
+from pgm_pages.views.shapes import Sketch, flow, heading, legend, stack
+from pgm_pages.views.text_metrics import counted, distinct_names
 
 MAX_STEPS = 24
 MAX_PAGES = 2000
@@ -75,7 +75,7 @@ class _Frames:
         if together:
             caption = f"1. Neighbours, {together} times: each run of pages becomes one state"
             drawn = longest <= _LONGEST_DRAWN_PATH
-            yield self._frame(caption, graph, runs) if drawn else _caption(caption)
+            yield self._frame(caption, graph, runs) if drawn else heading(caption)
         for number, merge in enumerate(merge_states(graph)):
             if number >= together:
                 step += 1
@@ -107,7 +107,7 @@ class _Frames:
             paint = (INK, INK, 2.2) if (source, target) in firing else quiet
             label = str(count) if count > 1 else ""
             edges.append(Edge(position[source], position[target], label, *paint, pull=count))
-        return stack([_caption(caption), diagram(nodes, edges) or arc_diagram(nodes, edges)], 4)
+        return stack([heading(caption), diagram(nodes, edges) or arc_diagram(nodes, edges)], 4)
 
     def _node(self, graph: Graph, state: State, merging: bool) -> Node:
         if state in (START, END):
@@ -124,10 +124,6 @@ class _Frames:
             round=True,
             tip=self.names[category],
         )
-
-
-def _caption(text: str) -> Sketch:
-    return paragraph(text, size=NORMAL, colour=INK, bold=True)
 
 
 def _firing(merge: Merge) -> list[tuple[State, State]]:

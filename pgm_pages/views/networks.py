@@ -6,11 +6,12 @@ import numpy as np
 
 from pgm_pages._base.arrays import Floats
 from pgm_pages.sequence.posterior import Posterior
-from pgm_pages.views.cards import Bar, card, card_height, label_room
-from pgm_pages.views.palette import INK, MUTED, SHADE, colours
+from pgm_pages.views.arguments import expect
+from pgm_pages.views.cards import card, card_height, label_room, top_bars
+from pgm_pages.views.palette import INK, MUTED, SHADE, colours, state_colours
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Box, Line, Shape, Sketch, Text, arrow, stack
-from pgm_pages.views.text_metrics import SMALL, chance, distinct_names
+from pgm_pages.views.text_metrics import SMALL, distinct_names
 from pgm_pages.views.windows import Window, pages_title, strips, window
 
 COLUMNS = 5
@@ -27,6 +28,7 @@ def unrolled(posterior: Posterior, pages: Window = None) -> Picture:
 
     `pages` is one page to centre on, or a range of them.
     """
+    expect("unrolled", posterior, Posterior)
     positions, network = window(posterior, pages, COLUMNS), _Network(posterior)
     note = (
         "X is the grammar's state and C its category; their bars are the highest posterior "
@@ -50,7 +52,7 @@ class _Network:
         palette = colours(self.grammar.categories)
         painted = [palette[name] for name in self.grammar.categories]
         self.categories = _keys(self.grammar.categories, painted)
-        self.states = _keys(self.grammar.states, [painted[at] for at in self.grammar.category])
+        self.states = _keys(self.grammar.states, state_colours(self.grammar))
         self.rows = min(TOP_BARS, len(self.states))
         self.height = card_height(self.rows)
 
@@ -115,8 +117,7 @@ class _Network:
         keys: Sequence[tuple[str, str]],
         values: Floats,
     ) -> Shape:
-        best = [at for at in np.argsort(-values, stable=True)[: self.rows] if values[at] > 0]
-        bars = [Bar(keys[at][0], values[at], chance(values[at]), keys[at][1]) for at in best]
+        bars = top_bars(values, self.rows, keys.__getitem__)
         aside = {"X": "state", "C": "category", "D": "page", "H": "opening", "L": "known"}[kind]
         node = card(f"{kind}_{t + 1}", aside, bars, _CARD, self.rows, observed=kind not in "XC")
         return node._replace(x=left, y=tops[kind])

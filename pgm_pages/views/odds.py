@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages.sequence.posterior import Posterior
+from pgm_pages.views.arguments import expect
 from pgm_pages.views.palette import INK, MUTED, WASH, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Box, Group, Line, Shape, Sketch, Text
@@ -49,6 +50,7 @@ def explanation(
     posterior: Posterior, page: int, a: Hashable = None, b: Hashable = None, top: int = 14
 ) -> Picture:
     """`posterior.explain` by kind of evidence, with the `top` single terms under their kinds."""
+    expect("explanation", posterior, Posterior)
     terms = posterior.explain(page, a, b)
     a, b = terms.attrs["a"], terms.attrs["b"]
     categories = posterior.model.grammar.categories

@@ -28,7 +28,7 @@ _FONTS_FOR_OTHER_SCRIPTS = (
 )
 
 
-def paint(sketch: Sketch, path: Path, file_format: str) -> None:
+def paint(sketch: Sketch, path: Path, file_format: str, scale: float = 1) -> None:
     installed = get_font_names()
     fonts = ["DejaVu Sans", *(name for name in _FONTS_FOR_OTHER_SCRIPTS if name in installed)]
     settings = {"font.family": fonts, "pdf.fonttype": 42, "text.hinting": "no_hinting"}
@@ -39,7 +39,8 @@ def paint(sketch: Sketch, path: Path, file_format: str) -> None:
         figure.savefig(
             path,
             format=file_format,
-            dpi=_PIXELS_PER_INCH * min(_SHARPNESS, _MAX_PNG_SIDE / sketch.height),
+            dpi=_PIXELS_PER_INCH
+            * min(_SHARPNESS * scale, _MAX_PNG_SIDE / max(sketch.width, sketch.height)),
             metadata={"CreationDate": None} if file_format == "pdf" else None,
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 
 from pgm_pages.documents.labels import sorted_categories
+from pgm_pages.grammar import Grammar
 
 INK = "#1c2127"
 MUTED = "#5b6470"
@@ -13,6 +14,7 @@ PAPER = "#ffffff"
 ACCENT = "#2b4a6f"
 """For quantities that belong to no category."""
 ALERT = "#b3261e"
+ACTIVE = "#0072b2"
 
 # Six of Okabe and Ito's and three of Paul Tol's. Each later one is the farthest, in CIELAB, from
 # all before it, under normal vision and under simulated protanopia, deuteranopia and tritanopia.
@@ -37,6 +39,12 @@ def colours(categories: Iterable[Hashable]) -> dict[Hashable, str]:
         name: tint(_PALETTE[index % len(_PALETTE)], 1 - 0.7 * (index // len(_PALETTE)) / rounds)
         for index, name in enumerate(ordered)
     }
+
+
+def state_colours(grammar: Grammar) -> list[str]:
+    """The colour of each state's category."""
+    palette = colours(grammar.categories)
+    return [palette[grammar.categories[category]] for category in grammar.category]
 
 
 def tint(colour: str, strength: float) -> str:

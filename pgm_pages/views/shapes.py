@@ -123,6 +123,10 @@ def paragraph(
     )
 
 
+def heading(text: str, width: float = WIDTH) -> Sketch:
+    return paragraph(text, width, NORMAL, INK, bold=True)
+
+
 def captioned(title: str, body: Sketch, note: str = "") -> Sketch:
     """A figure: its title, itself, and a note on how to read it."""
     width = max(body.width, 460)

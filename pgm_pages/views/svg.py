@@ -10,14 +10,14 @@ from pgm_pages.views.text_metrics import printable
 _FONTS = "'DejaVu Sans', Verdana, sans-serif"
 
 
-def to_svg(sketch: Sketch, description: str) -> str:
+def to_svg(sketch: Sketch, description: str, scale: float = 1) -> str:
     width, height = _number(sketch.width), _number(sketch.height)
     root = Element(
         "svg",
         {
             "xmlns": "http://www.w3.org/2000/svg",
-            "width": width,
-            "height": height,
+            "width": _number(scale * sketch.width),
+            "height": _number(scale * sketch.height),
             "viewBox": f"0 0 {width} {height}",
             "style": "max-width:100%;height:auto",
             "font-family": _FONTS,

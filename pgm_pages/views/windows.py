@@ -13,20 +13,20 @@ Window: TypeAlias = int | Iterable[int] | None
 MAX_PAGES = 60
 
 
-def window(posterior: Posterior, pages: Window, size: int) -> range:
+def window(posterior: Posterior, pages: Window, size: int, most: float = MAX_PAGES) -> range:
     """The positions from the lowest of `pages` to the highest, or of `size` pages around one."""
     numbers = posterior.document.numbers
     if pages is None or isinstance(pages, int | np.integer):
         page = posterior.most_informative() if pages is None else pages
         first = min(posterior.document.position(page) - size // 2, len(numbers) - size)
         return range(max(first, 0), min(max(first, 0) + size, len(numbers)))
-    wanted = list(pages)
+    wanted = list(pages) if isinstance(pages, Iterable) else []
     if not wanted or not all(isinstance(page, int | np.integer) for page in wanted):
         raise InputError("`pages` must be a page number, or several, such as range(3, 8)")
     found = np.flatnonzero((numbers >= min(wanted)) & (numbers <= max(wanted)))
-    if len(found) > MAX_PAGES:
+    if len(found) > most:
         raise InputError(
-            f"{len(found)} pages are too many for this picture, which takes {MAX_PAGES}; "
+            f"{len(found)} pages are too many for this picture, which takes {most}; "
             "`posterior_map` draws any number"
         )
     if not found.size:

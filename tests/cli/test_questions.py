@@ -105,6 +105,9 @@ def test_awkward_category_names_stay_distinct():
         "query",
         "query --show unrolled --pages 2..4",
         "query --show trellis",
+        "query --show messages",
+        "query --show junction-tree --pages 5..8",
+        "query --pages 5..8",
         "query --explain 7",
         "query --compare --evidence-weight 0",
         "grammar",
@@ -117,6 +120,13 @@ def test_awkward_category_names_stay_distinct():
 def test_pictures(command):
     run(*command.split(), *ISSUE, "-o", "picture.svg")
     assert "garden" in "".join(etree.parse("picture.svg").getroot().itertext())
+
+
+def test_pictures_of_the_structure():
+    run("network", "-m", "m.pgmp", "--structure", "-o", "template.svg")
+    assert "each word" in Path("template.svg").read_text("utf-8")
+    run("network", "-m", "m.pgmp", "--separated", "C_1,C_3", "--given", "X_2", "-o", "trails.svg")
+    assert "Blocked at X_2" in Path("trails.svg").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

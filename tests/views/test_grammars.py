@@ -89,6 +89,27 @@ def test_the_orientation_is_the_one_that_fits():
     assert float(long.get("width")) < float(long.get("height"))
 
 
+def test_orientation_and_size_are_as_asked():
+    model = pp.load("missionary")
+    wide, tall = (root(views.grammar(model, orientation=way)) for way in ("horizontal", "vertical"))
+    assert float(wide.get("width")) > float(wide.get("height"))
+    assert float(tall.get("width")) < float(tall.get("height"))
+    slide = root(views.grammar(model, size=(1920, 1080)))
+    assert max(float(slide.get("width")) / 1920, float(slide.get("height")) / 1080) == 1
+
+
+def test_a_threshold_spares_the_path(returning):
+    assert set(steps(views.grammar(returning, threshold=0.5))) > {"START → a#1"}
+    assert "a#1 → a#1" not in steps(views.grammar(returning, threshold=0.5))
+    assert "a#1 → a#1" in steps(views.grammar(returning, list("aabca"), threshold=0.5))
+
+
+@pytest.mark.parametrize("style", [{"orientation": "up"}, {"size": 5}, {"threshold": "low"}])
+def test_a_bad_style_is_named(style):
+    with pytest.raises(pp.SettingError, match=next(iter(style))):
+        views.grammar(umbrella(), **style)
+
+
 def test_the_magazine_keeps_its_states_and_all_its_steps():
     model = pp.load("missionary")
     picture = views.grammar(model)

@@ -43,6 +43,11 @@ def pictures_of(model, document):
         "comparison": views.comparison(posterior, told),
         "unrolled": views.unrolled(told),
         "trellis": views.trellis(told),
+        "messages": views.messages(told, step=9),
+        "junction tree": views.junction_tree(told),
+        "structure": views.structure(model),
+        "trails": views.structure(model, ("C_1", "C_3"), "X_2"),
+        "front matter": views.posterior_map(posterior, "label", range(1, 3)),
         "explanation": views.explanation(posterior, page),
         "merging": views.merging(document),
         "confusion": views.confusion(evaluation),
@@ -64,6 +69,7 @@ def ranker_pictures(sources):
     text = f"<b>Stars</b>, $x$ prime-numbers {'x' * 300} {'stars,' * 60}"
     return {
         "network": views.category_network(ranker, "<QB>"),
+        "structure": views.structure(ranker),
         "text": views.coloured_text(ranker, text, "<QB>"),
     }
 
@@ -94,6 +100,8 @@ def gallery():
         "em": views.em_curve(trained),
         "far pages": views.posterior_map(far),
         "long network": views.unrolled(with_headings(far), far.pages[:12]),
+        "long messages": views.messages(far, far.pages[5:30]),
+        "long tree": views.junction_tree(far, far.pages[5:15]),
         "long trellis": views.trellis(far, far.pages[5:30]),
     }
     return {f"{case}: {name}": one for case, some in cases.items() for name, one in some.items()}
