@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 
     from pgm_pages.documents.annotations import Annotations
     from pgm_pages.formats.volumes import Volume
-    from pgm_pages.views.explorer import Shelf
+    from pgm_pages.review import Workspace
 
 EXPLORE_EXAMPLES = options.examples(
     "pgm-pages explore",
+    "pgm-pages explore scans/ --new",
     "pgm-pages explore scans/ -m magazine.pgmp --corrections checked.csv",
 )
 REPORT_EXAMPLES = options.examples("pgm-pages report book.pdf --labels corrections.csv")
@@ -53,6 +54,10 @@ Known = Annotated[
 def explore(
     inputs: InputsOrDemo = None,
     model: ModelOrDefault = None,
+    new: Annotated[
+        bool,
+        typer.Option("--new", help="Train a model on your labels: from nothing, or from --model."),
+    ] = False,
     corrections: Annotated[
         Path | None,
         typer.Option(
@@ -78,29 +83,38 @@ def explore(
     browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
 ) -> None:
     """Review and correct labels in the browser."""
-    import threading
-    import webbrowser
+    from threading import Thread
 
     from pgm_pages.formats.results import original_in
     from pgm_pages.review import CorrectionsFile
-    from pgm_pages.views.explorer.server import Explorer, listen
+    from pgm_pages.review.session import Session
+    from pgm_pages.servers.explorer import Explorer, listen, open_browser
 
     path = corrections or Path("corrections.csv" if inputs else "demo-corrections.csv")
     check_output(path, files_read(inputs, model, into))
     file = CorrectionsFile(path)
     model_file(subjects)  # a wrong name is told now, though the model is loaded later
     copyable = None if into is None else original_in(into)
-    shelf = _shelf(inputs, model, where, file.read(), excerpt)
-    if into is not None and len(shelf.entries) > 1:
-        raise SettingError(f"--into is for one document, and the input has {len(shelf.entries)}")
-    ranker = cache(partial(load_ranker, subjects))
-    explorer = Explorer(shelf, file, _title(inputs, model), ranker, copyable)
+    workspace = _workspace(inputs, model, None, excerpt, blank=new and not model)
+    session = Session(workspace, file, learning=new)
+    for index in _added(workspace, inputs, where):
+        session.summarise(index)
+    summaries = session.summaries.values()
+    if all(summary.problem for summary in summaries):
+        raise InputError(session.summaries[0].problem)
+    if into is not None and len(summaries) > 1:
+        raise SettingError(f"--into is for one document, and the input has {len(summaries)}")
+    for summary in summaries:
+        for problem in filter(None, [summary.problem, *summary.unapplied]):
+            note(f"error: {problem}")
+    roots = [(given if given.is_dir() else given.parent).resolve() for given in inputs or ()]
+    title = _title(inputs, model, blank=workspace.model is None)
+    explorer = Explorer(session, title, cache(partial(load_ranker, subjects)), copyable, roots)
     server, address = listen(explorer, port)
     note(f"Pins are saved to {path} as they are made. Press Ctrl+C to stop.")
     print(address, flush=True)
     if browser:
-        # A browser that runs in the terminal would wait here for a server that is not yet running.
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        Thread(target=open_browser, args=[address, path.resolve().parent], daemon=True).start()
     server.run()
 
 
@@ -115,19 +129,24 @@ def report(
     excerpt: options.Excerpt = False,
 ) -> None:
     """Write the explorer's view, read-only, as one HTML file."""
-    from pgm_pages.views.explorer.report import MAX_PAGES, write_shelf
+    from pgm_pages.views.explorer.report import check_size, write_workspace
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"a report is HTML: end the name {output} in .html")
     check_output(output, files_read(inputs, model, labels))
     given = _corrections(labels)
-    shelf = _shelf(inputs, model, where, given, excerpt, MAX_PAGES)
+    workspace, pages = _workspace(inputs, model, given, excerpt), 0
+    for index in _added(workspace, inputs, where):
+        check_size(pages := pages + workspace.documents[index].size)
     if given is not None:
-        given.check_matched(entry.name for entry in shelf.entries)
-    with progress("explaining", shelf.pages, "pages") as advance:
-        write_shelf(shelf, output, _title(inputs, model), advance)
-    note(f"Wrote {output}: {counted(shelf.pages, 'page')}.")
-    if shelf.problems or any(entry.unapplied for entry in shelf.entries):
+        for notice in given.check_matched(document.name for document in workspace.documents):
+            note(f"warning: {notice}")
+    with progress("explaining", pages, "pages") as advance:
+        problems = write_workspace(workspace, output, _title(inputs, model), advance)
+    for problem in problems:
+        note(f"error: {problem}")
+    note(f"Wrote {output}: {counted(pages, 'page')}.")
+    if problems:
         raise typer.Exit(FAILED)
 
 
@@ -144,6 +163,7 @@ def sheet(
 ) -> None:
     """Write the least certain pages as a spreadsheet to correct."""
     from pgm_pages.review import review_sheet, write_sheet
+    from pgm_pages.review.workspace import whole_documents
 
     if output.suffix.lower() not in (".xlsx", ".csv", ".tsv"):
         raise SettingError(
@@ -157,7 +177,7 @@ def sheet(
     def tables() -> Iterator["pd.DataFrame"]:
         for volume in _volumes(inputs):
             try:
-                for table in map(partial(_chosen, where), volume.tables()):
+                for table in (whole_documents(read, where) for read in volume.tables()):
                     names.extend(table["document"].unique())
                     yield from [table] if len(table) else []
             except InputError as error:
@@ -168,7 +188,8 @@ def sheet(
     given = _corrections(labels)
     table = review_sheet(classifier, tables(), rows, given, not excerpt)
     if given is not None:
-        given.check_matched(names)
+        for notice in given.check_matched(names):
+            note(f"warning: {notice}")
     write_sheet(table, output, classifier.grammar_.categories)
     for problem in problems:
         note(f"error: {problem}")
@@ -178,33 +199,33 @@ def sheet(
         raise typer.Exit(FAILED)
 
 
-def _shelf(
+def _workspace(
     inputs: Sequence[Path] | None,
     model: str | None,
-    where: Sequence[str] | None,
     corrections: "Annotations | None",
     excerpt: bool,
-    limit: int | None = None,
-) -> "Shelf":
-    from pgm_pages.datasets import demo, demo_model
-    from pgm_pages.views.explorer import Shelf
+    blank: bool = False,
+) -> "Workspace":
+    from pgm_pages.datasets import demo_model
+    from pgm_pages.review import Workspace
 
+    if blank:
+        return Workspace(None, corrections, not excerpt)
     chosen = load_classifier(model or options.DEFAULT_MODEL) if inputs or model else demo_model()
-    shelf = Shelf(chosen, corrections, not excerpt, limit)
+    return Workspace(chosen, corrections, not excerpt)
+
+
+def _added(
+    workspace: "Workspace", inputs: Sequence[Path] | None, where: Sequence[str] | None
+) -> Iterator[int]:
+    from pgm_pages.datasets import demo
+
     if inputs:
-        for volume in _volumes(inputs):
-            shelf.add_volume(volume, partial(_chosen, where))
-    elif len(pages := _chosen(where or ["split=test"], demo())):
-        shelf.add_pages(pages)
-    if not shelf.entries:
+        yield from workspace.add_volumes(_volumes(inputs), where)
+    else:
+        yield from workspace.add_pages(demo(), where or ["split=test"])
+    if not workspace.documents:
         raise _nothing_chosen(where)
-    shelf.require_documents()
-    for problem in shelf.problems:
-        note(f"error: {problem}")
-    for entry in shelf.entries:
-        for notice in entry.unapplied:
-            note(f"error: {notice}")
-    return shelf
 
 
 def _volumes(inputs: Sequence[Path]) -> Iterator["Volume"]:
@@ -214,19 +235,6 @@ def _volumes(inputs: Sequence[Path]) -> Iterator["Volume"]:
         for volume in find_volumes(inputs):
             yield volume
             advance(1)
-
-
-def _chosen(where: Sequence[str] | None, table: "pd.DataFrame") -> "pd.DataFrame":
-    """Only whole documents: a correction is tied to all the pages that it was made among."""
-    from pgm_pages.documents.selection import NoRowsError, select, splits_documents
-
-    try:
-        kept = select(table, where)
-    except NoRowsError:
-        return table.iloc[:0]
-    if splits_documents(kept, table):
-        raise SettingError("here --where must choose whole documents, not some of their pages")
-    return kept
 
 
 def _nothing_chosen(where: Sequence[str] | None) -> InputError:
@@ -239,8 +247,9 @@ def _corrections(labels: Path | None) -> "Annotations | None":
     return None if labels is None else read_corrections(labels)
 
 
-def _title(inputs: Sequence[Path] | None, model: str | None) -> str:
+def _title(inputs: Sequence[Path] | None, model: str | None, blank: bool = False) -> str:
     if not inputs:
         return "The Gullwick Lantern, an invented magazine"
     more = f" and {len(inputs) - 1} more" if len(inputs) > 1 else ""
-    return f"{inputs[0].resolve().name}{more} · model {Path(model or options.DEFAULT_MODEL).name}"
+    named = "a new model" if blank else f"model {Path(model or options.DEFAULT_MODEL).name}"
+    return f"{inputs[0].resolve().name}{more} · {named}"

@@ -19,3 +19,14 @@ def printed_pages(document: Documents) -> list[str]:
         return [""] * len(document)
     cells = document.column("printed_page").tolist()
     return ["" if is_missing(cell) else str(as_category(cell)) for cell in cells]
+
+
+def snippet(text: str, length: int, separator: str) -> str:
+    r"""The top of a page.
+
+    >>> snippet("THE  PREFACE.\n\nReader, ", 30, " / ")
+    'THE PREFACE. / Reader,'
+    """
+    lines = (" ".join(line.split()) for line in text[: 8 * length].splitlines())
+    joined = separator.join(filter(None, lines))
+    return joined if len(joined) <= length else f"{joined[:length]}…"

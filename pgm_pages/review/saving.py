@@ -1,93 +1,113 @@
 """Keeping corrections on disk as they are made."""
 
+import codecs
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 from filelock import FileLock
 
-from pgm_pages._base.atomic import PathLike
-from pgm_pages.documents.annotations import Annotation, Annotations
-from pgm_pages.documents.labels import Category, is_missing
+from pgm_pages._base.atomic import PathLike, writing
+from pgm_pages.documents.annotations import Annotations
 from pgm_pages.errors import OutputError
-from pgm_pages.formats.tables import read_table, table_format, write_table
+from pgm_pages.formats.corrections import read_corrections
+from pgm_pages.formats.files import File
+from pgm_pages.formats.tables import table_format
+from pgm_pages.review.typed_table import Row, TypedTable
 
 COLUMNS = ("document", "page", "label", "fingerprint")
 
 _LOCK_SECONDS = 10
+_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class CorrectionsFile:
-    """A corrections table on disk, which other tabs and processes may be changing too."""
+    """A table of corrections, which other tabs and processes may be changing too."""
+
+    _table: TypedTable
+    _mark: bytes
+    """The byte order mark, if the file has one."""
+    _encoding: str
 
     def __init__(self, path: PathLike) -> None:
-        if table_format(path) not in ("csv", "tsv", "jsonl"):
+        self.path, self._format = Path(path), table_format(path) or ""
+        if self._format not in ("csv", "tsv", "jsonl") or self.path.suffix.lower() == ".gz":
             raise OutputError(
                 f"corrections are rewritten as they are made, so {path} must be CSV, TSV or JSON "
                 "Lines"
             )
-        self.path = Path(path)
-        self._version: tuple[int, ...] | None = None
-        self._content = Annotations(source=str(path))
-        folder = self.path.resolve().parent
-        if not os.access(folder, os.W_OK):
-            raise OutputError(f"cannot write {path}: {folder} is missing or read-only")
-        self._lock = FileLock(folder / f".{self.path.resolve().name}.lock", _LOCK_SECONDS)
-        if {"text", "counts"} & set(self._as_typed()):
-            raise OutputError(f"{path} holds pages, and is never overwritten: choose another name")
+        final = self.path.resolve()
+        if not os.access(final.parent, os.W_OK):
+            raise OutputError(f"cannot write {path}: {final.parent} is missing or read-only")
+        self._lock = FileLock(final.with_name(f".{final.name}.lock"), _LOCK_SECONDS)
+        self._load()
+
+    @property
+    def read_only(self) -> bool:
+        """A file is replaced as a whole, which its own permissions would not prevent."""
+        return self.path.exists() and not (
+            self.path.stat().st_mode & 0o222 and os.access(self.path, os.W_OK)
+        )
 
     def read(self) -> Annotations:
         """What the file holds now."""
-        version = self._stat()
-        if version != self._version:
-            self._content = Annotations.from_table(self._as_typed(), str(self.path))
-            self._version = version
-        return self._content
+        if self._stat() != self._version:
+            self._load()
+        return self._annotations
 
     @contextmanager
-    def locked(self) -> Iterator[Annotations]:
-        """The current corrections, which nobody else changes until the block ends."""
+    def locked(self) -> Iterator[TypedTable]:
+        """The current table, which nobody else changes until the block ends."""
+        if self.read_only:
+            raise OutputError(f"{self.path} is read-only, so nothing changed.")
         try:
             held = self._lock.acquire()
         except OSError as error:
             raise OutputError(f"cannot write {self.path}: {error.strerror or error}") from error
         with held:
-            yield self.read()
+            self.read()
+            yield self._table
 
-    def change(self, name: str, digest: str, page: int, label: Category) -> None:
-        """Set one page's label or, with None, remove it. Call it inside `locked`."""
-        rows: list[dict[Any, Any]] = self._as_typed().to_dict("records")
-        places = (
-            Annotation.from_row(row | {"label": "any"})
-            if not is_missing(row["page"]) and not is_missing(row["document"])
-            else None
-            for row in rows
-        )
-        own = [row for row, at in zip(rows, places, strict=True) if at and at[:2] == (name, page)]
-        if not own:
-            rows += (own := [{"document": name, "page": page}])
-        for row in own:
-            row.update(document=name, label=label, fingerprint=f"{name}#{digest}")
-        names = dict.fromkeys([*COLUMNS, *(column for row in rows for column in row)])
-        table = pd.DataFrame(rows, columns=list(names), dtype=object)
-        says_something = table.drop(columns=["document", "page", "fingerprint"]).notna().any(axis=1)
-        write_table(table[says_something], self.path)
-        self._version = ()
+    def write(self, rows: Sequence[Row]) -> Sequence[Row]:
+        """Replace the rows, and give them as they were written. Call it inside `locked`."""
+        table = self._table.with_rows(rows)
+        said = Annotations(tuple(filter(None, (row.said for row in table.rows))), str(self.path))
+        try:
+            content = self._mark + table.text().encode(self._encoding)
+        except UnicodeError as error:
+            raise OutputError(f"{self.path} cannot hold those letters: save it as UTF-8") from error
+        with writing(self.path) as draft:
+            draft.write_bytes(content)
+        self._table, self._annotations, self._version = table, said, self._stat()
+        return table.rows
 
-    def _as_typed(self) -> pd.DataFrame:
-        if not (self.path.exists() and self.path.stat().st_size):
-            return pd.DataFrame(columns=list(COLUMNS))
-        table = read_table(self.path, COLUMNS, required=COLUMNS[:3])
-        if others := set(table.columns) - set(COLUMNS):
-            # Named columns are read as typed, so a note of "1.50" is not written back as 1.5.
-            table = read_table(self.path, {*COLUMNS, *others})
-        return table
+    def _load(self) -> None:
+        version = self._stat()
+        content = File(str(self.path)).read() if version else b""
+        mark = next((m for m in (codecs.BOM_UTF8, *_MARKS) if content.startswith(m)), b"")
+        encoding = _MARKS.get(mark, "utf-8" if mark else json.detect_encoding(content))
+        filled = bool(content[len(mark) :].strip())
+        said = read_corrections(self.path) if filled else Annotations(source=str(self.path))
+        table = TypedTable.parse(content[len(mark) :].decode(encoding), self._format, self.path)
+        if content_type := _other_content(set(table.columns)):
+            raise OutputError(
+                f"{self.path} holds {content_type}, and is never overwritten: choose another name"
+            )
+        self._table, self._annotations, self._version = table, said, version
+        self._mark, self._encoding = mark, encoding
 
     def _stat(self) -> tuple[int, ...] | None:
         if not self.path.exists():
             return None
         state = self.path.stat()
         return state.st_ino, state.st_mtime_ns, state.st_size
+
+
+def _other_content(columns: set[str]) -> str | None:
+    if columns & {"text", "counts"}:
+        return "pages"
+    if columns & {"probability", "min_probability"} and "suggestion" not in columns:
+        return "a model's predictions, which are not pins"
+    return "an outline" if "level" in columns and "start" not in columns else None

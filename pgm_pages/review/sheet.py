@@ -17,7 +17,7 @@ from pgm_pages.documents.table import Documents
 from pgm_pages.errors import InputError, OutputError, SettingError
 from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.tables import table_format, write_table
-from pgm_pages.review.content import page_text, printed_pages
+from pgm_pages.review.content import page_text, printed_pages, snippet
 
 if TYPE_CHECKING:
     from pgm_pages.sequence.classifier import PageClassifier
@@ -126,20 +126,9 @@ def _least_certain(
             "suggestion": labels[t],
             "probability": confidence[t],
             "runner_up": next((name for name in ranked if name != labels[t]), None),
-            "snippet": _snippet(page_text(document, t)),
+            "snippet": snippet(page_text(document, t), _SNIPPET, " / "),
             "fingerprint": fingerprint,
         }
-
-
-def _snippet(text: str) -> str:
-    r"""The top of a page on one line.
-
-    >>> _snippet("THE  PREFACE.\n\nReader, ")
-    'THE PREFACE. / Reader,'
-    """
-    lines = (" ".join(line.split()) for line in text[: 8 * _SNIPPET].splitlines())
-    joined = " / ".join(filter(None, lines))
-    return joined if len(joined) <= _SNIPPET else f"{joined[:_SNIPPET]}…"
 
 
 def _refuse_overwriting_answers(path: PathLike) -> None:

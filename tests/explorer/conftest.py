@@ -3,54 +3,41 @@ from contextlib import ExitStack
 
 import pytest
 
-import pgm_pages as pp
-from pgm_pages.review import CorrectionsFile
-from pgm_pages.views.explorer import Shelf
-from pgm_pages.views.explorer.server import Explorer, create_app, listen
+from pgm_pages.servers.explorer import Explorer, create_app, listen
 from tests.explorer.driving import CHROMIUM, PATIENCE_MS, chromium, settle
+from tests.review.conftest import issue, model, pages, saved, session_of
 
-
-@pytest.fixture(scope="session")
-def model():
-    return pp.datasets.demo_model()
-
-
-@pytest.fixture
-def pages():
-    demo = pp.datasets.demo()
-    return demo[demo["split"] == "test"]
+__all__ = ["issue", "model", "pages", "saved", "session_of"]
 
 
 @pytest.fixture
-def issue(pages):
-    """The least certain of the demo's issues. Pages 6 and 7 may be `garden` or `story`."""
-    return pages[pages["document"] == "1891-08"]
-
-
-@pytest.fixture
-def saved(tmp_path):
-    return tmp_path / "corrections.csv"
-
-
-@pytest.fixture
-def explorer_of(model, saved):
-    def build(pages, model=model, **options):
-        file = CorrectionsFile(saved)
-        shelf = Shelf(model, file.read())
-        shelf.add_pages(pages)
-        return Explorer(shelf, file, "a test", **options)
+def explorer_of(session_of, model, tmp_path):
+    def build(pages, model=model, learning=False, **options):
+        return Explorer(session_of(pages, model, learning), "a test", roots=[tmp_path], **options)
 
     return build
+
+
+class Client:
+    """Asks under the explorer's own address."""
+
+    def __init__(self, explorer):
+        self.plain, self.home = create_app(explorer).test_client(), f"/{explorer.secret}"
+
+    def get(self, path, **options):
+        return self.plain.get(self.home + path, **options)
+
+    def post(self, path, **options):
+        return self.plain.post(self.home + path, **options)
+
+    def pin(self, position, label, document=0):
+        body = {"first": position, "last": position, "category": label}
+        return self.post(f"/api/documents/{document}/pins", json=body)
 
 
 @pytest.fixture
 def client_of():
-    def build(explorer):
-        client = create_app(explorer).test_client()
-        client.environ_base["HTTP_X_EXPLORER_RUN"] = explorer.run
-        return client
-
-    return build
+    return Client
 
 
 @pytest.fixture(scope="module")
@@ -58,19 +45,19 @@ def browser():
     pytest.importorskip("playwright")
     if CHROMIUM is None:
         pytest.skip("chromium is not on the PATH")
-    with chromium() as running:
-        yield running
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture
 def visit(browser):
     """Open an address in a new tab. Any script error or refused resource fails the test."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context = browser.new_context(viewport={"width": 1366, "height": 650})
     context.set_default_timeout(PATIENCE_MS)
     faults = []
 
     def note_message(message):
-        if "Content Security Policy" in message.text:
+        if "Content Security Policy" in message.text.replace("-", " "):
             faults.append(message.text)
 
     context.on("weberror", lambda event: faults.append(event.error.message))

@@ -1,11 +1,13 @@
-"""Starting the explorer and Chromium, for the tests and the benchmark."""
+"""Starting the explorer and a browser, for the tests and the benchmark."""
 
 import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+from pgm_pages.review import read_corrections
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -51,3 +53,16 @@ def press(tab, *keys):
     for key in keys:
         tab.keyboard.press(key)
     settle(tab)
+
+
+def click(tab, selector):
+    tab.click(selector)
+    settle(tab)
+
+
+def pins(path):
+    return {said.first: said.label for said in read_corrections(path).entries}
+
+
+def place(tab):
+    return tab.input_value("#page"), tab.inner_text("#label")

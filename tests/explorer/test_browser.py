@@ -1,4 +1,4 @@
-"""The explorer and the report in real Chromium."""
+"""The explorer and the report in real browsers."""
 
 import pandas as pd
 import pytest
@@ -6,22 +6,9 @@ import pytest
 import pgm_pages as pp
 from pgm_pages.review import read_corrections
 from pgm_pages.views.explorer import write_report
-from tests.explorer.driving import exploring, press, settle
+from tests.explorer.driving import click, exploring, pins, place, press, settle
 
 MARKUP = "</script><img src=x onerror=document.title='run'> &amp; {{7*7}}"
-
-
-def click(tab, selector):
-    tab.click(selector)
-    settle(tab)
-
-
-def pins(path):
-    return {said.first: said.label for said in read_corrections(path).entries}
-
-
-def place(tab):
-    return tab.input_value("#page"), tab.inner_text("#label")
 
 
 @pytest.fixture
@@ -138,6 +125,10 @@ def test_a_pasted_text_is_ranked_and_coloured(visit, serve, explorer_of, issue, 
     click(tab, "#ranking button:has-text('garden')")
     assert tab.locator("#contributions .for").all_inner_texts() == ["roses"]
     assert not saved.exists()
+    tab.fill("#abstract", "roses " * 40_000)
+    settle(tab)
+    assert "the limit is" in tab.inner_text("#ranking-status.refused")
+    assert tab.locator("#ranking li, #contributions mark").count() == 0
 
 
 @pytest.mark.parametrize("kind", ["explorer", "report"])
@@ -178,3 +169,44 @@ def test_light_and_dark(tab):
     assert brightness() < 50
     press(tab, "t")
     assert brightness() > 200
+    tab.reload()
+    settle(tab)
+    assert brightness() > 200
+
+
+def test_n_starts_with_the_best_page_of_a_chosen_document(tab, model, pages):
+    click(tab, "#documents button:has-text('1891-06')")
+    press(tab, "n")
+    best = model.posterior(pages[pages["document"] == "1891-06"]).most_informative()
+    assert (tab.inner_text("h1"), place(tab)[0]) == ("1891-06", str(best))
+    press(tab, "n")
+    assert (tab.inner_text("h1"), place(tab)[0]) == ("1891-08", "7")
+
+
+def test_the_boxes_and_the_address(visit, serve, explorer_of, issue):
+    tab = visit(serve(explorer_of(pd.concat(issue.assign(document=f"v{n}") for n in range(12)))))
+    tab.fill("#filter", "V11")
+    press(tab, "Enter", "Home")
+    assert (tab.inner_text("h1"), place(tab)[0]) == ("v11", "1")
+    tab.focus("#rival")
+    press(tab, "Escape", "ArrowRight")
+    assert place(tab)[0] == "2"
+    tab.evaluate("() => { location.hash = 'document=v3&page=9' }")
+    tab.locator("h1", has_text="v3").wait_for()
+    assert place(tab)[0] == "9"
+    tab.set_viewport_size({"width": 390, "height": 750})
+    tab.fill("#page", "4")
+    click(tab, "#go")
+    assert tab.inner_text(".current .number") == "4"
+    assert tab.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_arabic_runs_from_the_right_and_all_fits_a_small_laptop(visit, serve, explorer_of):
+    tab = visit(serve(explorer_of(pd.DataFrame({"text": ["كتاب الحيوان"] * 9}), pp.load("books"))))
+    assert (
+        tab.evaluate("() => getComputedStyle(document.getElementById('text')).direction") == "rtl"
+    )
+    for part in ("#text", "#why", "#status"):
+        box = tab.locator(part).bounding_box()
+        assert box["y"] + box["height"] <= 650
+    assert tab.locator("#text").bounding_box()["height"] > 300

@@ -34,10 +34,16 @@ def test_a_filled_in_sheet_goes_back_in(run, model, pages):
 def test_the_explorers_corrections_train_a_model(run, client_of, explorer_of, model, issue):
     client = client_of(explorer_of(issue))
     for position, label in enumerate(issue["label"]):
-        body = {"category": model.grammar_.categories.index(label)}
-        client.post(f"/api/documents/0/pages/{position}/pin", json=body)
+        client.pin(position, label)
     assert run("train pages.csv --classic --labels corrections.csv -o new.pgmp").exit_code == 0
     assert pp.load("new.pgmp").classes_.equals(model.classes_)
+
+
+def test_predictions_are_not_pins(run):
+    for options in ("", "--sections"):
+        assert run(f"classify pages.csv -m m.pgmp {options} -o labels{options}.csv").exit_code == 0
+        result = run(f"explore pages.csv -m m.pgmp -o labels{options}.csv")
+        assert (result.exit_code, "predictions" in result.stderr) == (1, True)
 
 
 def test_a_bad_volume_is_named_and_the_rest_are_written(run, tmp_path):

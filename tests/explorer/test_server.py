@@ -1,6 +1,7 @@
 import io
 import json
 from base64 import b64decode
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -8,17 +9,12 @@ import pytest
 
 import pgm_pages as pp
 from pgm_pages.formats import find_volumes, read_table
-from pgm_pages.review import CorrectionsFile, read_corrections
-from pgm_pages.views.explorer import Shelf
+from pgm_pages.review import read_corrections
+from pgm_pages.servers.explorer import app
 from pgm_pages.views.explorer.page_view import Cause, _headings
-from pgm_pages.views.explorer.server import Explorer
+from tests.explorer.scans import write_pdf
 
-
-def pin(client, model, position, label, document=0):
-    category = None if label is None else model.grammar_.categories.index(label)
-    return client.post(
-        f"/api/documents/{document}/pages/{position}/pin", json={"category": category}
-    )
+PIN = {"first": 5, "last": 5, "category": "story"}
 
 
 def marginals(answer):
@@ -35,13 +31,13 @@ def client(client_of, explorer_of, issue):
 
 
 def test_a_pin_gives_the_librarys_posterior_and_is_saved(client, model, issue, saved):
-    answer = pin(client, model, 5, "story")
+    answer = client.pin(5, "story")
     expected = model.posterior(issue, {6: "story"})
     assert marginals(answer) == pytest.approx(expected.marginals.to_numpy().ravel(), abs=2e-5)
     assert model.classes_[answer.json["beliefs"]["path"]].tolist() == expected.path.tolist()
     assert issue["page"].iloc[answer.json["beliefs"]["suggested"][0]] == expected.most_informative()
     assert read_corrections(saved).column(issue).dropna().tolist() == ["story"]
-    assert pin(client, model, 5, None).json["previous"] == model.classes_.get_loc("story")
+    assert client.pin(5, None).json["beliefs"]["pins"] == {}
     assert len(read_corrections(saved)) == 0
 
 
@@ -52,11 +48,12 @@ def test_the_weight_is_the_librarys(client, model, issue):
 
 
 def test_an_impossible_pin_is_explained_and_changes_nothing(client, model, saved):
-    before = pin(client, model, 5, "story").json["beliefs"]
+    before = client.pin(5, "story").json["beliefs"]
     written = saved.read_bytes()
-    refusal = pin(client, model, 6, "garden")
+    refusal = client.pin(6, "garden")
     assert refusal.status_code == 409
     assert "Page 7 cannot be garden" in refusal.json["error"]
+    assert "the pin of page 6 as story rules it out" in refusal.json["error"]
     assert "no edge from 'story' to 'garden'" in refusal.json["error"]
     assert saved.read_bytes() == written
     assert client.get("/api/documents/0").json["beliefs"] == before
@@ -66,7 +63,7 @@ def test_corrections_that_do_not_fit_the_model_are_told_and_kept(
     client_of, explorer_of, model, issue, saved
 ):
     saved.write_text("document,page,label\n1891-08,1,story\n1891-08,2,index\n1891-08,6,Story\n")
-    answer = pin(client_of(explorer_of(issue)), model, 3, "harbour").json
+    answer = client_of(explorer_of(issue)).pin(3, "harbour").json
     assert set(answer["beliefs"]["pins"]) == {"3", "5"}
     impossible, unknown = answer["notices"]
     assert "page 1 to story is not applied" in impossible
@@ -77,21 +74,21 @@ def test_corrections_that_do_not_fit_the_model_are_told_and_kept(
 def test_a_namesake_neither_takes_nor_replaces_corrections(
     client, client_of, explorer_of, model, pages, saved
 ):
-    pin(client, model, 5, "story")
+    client.pin(5, "story")
     written = saved.read_bytes()
     namesake = pages[pages["document"] == "1891-07"].assign(document="1891-08")
     other = client_of(explorer_of(namesake))
     shown = other.get("/api/documents/0").json
     assert shown["beliefs"]["pins"] == {}
     assert "made on other pages" in shown["notices"][0]
-    assert pin(other, model, 5, "story").status_code == 409
+    assert other.pin(5, "story").status_code == 409
     assert saved.read_bytes() == written
 
 
 def test_two_explorers_share_one_file(client, client_of, explorer_of, model, issue):
     other = client_of(explorer_of(issue))
-    pin(client, model, 5, "story")
-    pin(other, model, 3, "harbour")
+    client.pin(5, "story")
+    other.pin(3, "harbour")
     assert set(client.get("/api/documents/0").json["beliefs"]["pins"]) == {"3", "5"}
 
 
@@ -107,15 +104,34 @@ def test_two_explorers_share_one_file(client, client_of, explorer_of, model, iss
 )
 def test_a_foreign_host_or_origin_is_refused(client, saved, headers, status):
     assert client.get("/", headers=headers).status_code == status
-    answer = client.post("/api/documents/0/pages/5/pin", json={"category": 5}, headers=headers)
+    answer = client.post("/api/documents/0/pins", json=PIN, headers=headers)
     assert answer.status_code == status
     assert not saved.exists()
 
 
-def test_a_tab_from_an_earlier_run_is_refused(client, model, saved):
-    client.environ_base["HTTP_X_EXPLORER_RUN"] = "earlier"
-    assert "reload" in pin(client, model, 5, "story").json["error"]
+@pytest.mark.parametrize("home", ["", "/another-secret", "/é"])
+def test_only_the_printed_address_lets_a_browser_in(client, saved, home):
+    for path in ("/", "/api/state", "/api/documents/0/pages/0"):
+        refusal = client.plain.get(home + path)
+        assert refusal.status_code == 403
+        assert client.home[1:] not in refusal.text
+    assert client.plain.post(f"{home}/api/documents/0/pins", json=PIN).status_code == 403
     assert not saved.exists()
+
+
+def test_the_secret_is_not_on_the_browsers_command_line(tmp_path, monkeypatch):
+    seen = []
+
+    def browse(address):
+        (page,) = tmp_path.iterdir()
+        seen.append((address == page.as_uri(), page.stat().st_mode & 0o077, page.read_text()))
+
+    monkeypatch.setattr(app.webbrowser, "open", browse)
+    monkeypatch.setattr(app, "_BROWSER_SECONDS", 0)
+    app.open_browser("http://127.0.0.1:1/secret/", tmp_path)
+    assert seen[0][:2] == (True, 0)
+    assert "/secret/" in seen[0][2]
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -125,8 +141,8 @@ def test_a_tab_from_an_earlier_run_is_refused(client, model, saved):
         "/static/explorer.html",
         "/api/documents/1",
         "/api/documents/0/pages/10",
-        "/api/documents/0/pages/0?rival=6",
-        "/api/downloads/METS?document=0",
+        "/api/documents/0/pages/0/page.jpg",
+        "/api/downloads/mets?document=0",
         "/api/downloads/pages?document=-1",
     ],
 )
@@ -134,9 +150,19 @@ def test_nothing_else_is_served(client, path):
     assert client.get(path).status_code == 404
 
 
-@pytest.mark.parametrize("body", [{}, [], {"category": -1}, {"category": "5"}, {"category": True}])
+@pytest.mark.parametrize(
+    "body",
+    [
+        {},
+        [],
+        PIN | {"first": -1},
+        PIN | {"last": True},
+        PIN | {"category": 5},
+        PIN | {"category": "index"},
+    ],
+)
 def test_a_malformed_pin_changes_nothing(client, saved, body):
-    assert client.post("/api/documents/0/pages/5/pin", json=body).status_code in (400, 404)
+    assert client.post("/api/documents/0/pins", json=body).status_code in (400, 404, 409)
     assert not saved.exists()
 
 
@@ -177,7 +203,7 @@ def test_counts_and_integer_labels(client_of, explorer_of, saved):
     view = client.get("/api/documents/0/pages/0").json
     assert text_of(view).split() == ["wet", "×3", "cold"]
     assert view["text"][0][0] == "wet"
-    assert pin(client, model, 1, 2).json["beliefs"]["path"] == [0, 1, 1, 1]
+    assert client.pin(1, "2").json["beliefs"]["path"] == [0, 1, 1, 1]
     assert model.predict(pages, read_corrections(saved).column(pages)).tolist() == [1, 2, 2, 2]
 
 
@@ -186,7 +212,7 @@ def test_the_download_is_what_classify_gives(
     client_of, explorer_of, model, pages, saved, tmp_path, format
 ):
     client = client_of(explorer_of(pages))
-    pin(client, model, 5, "story", document=2)
+    client.pin(5, "story", document=2)
     path = tmp_path / f"labels.{format}"
     path.write_bytes(client.get(f"/api/downloads/pages?format={format}").data)
     expected = model.classify(pages, read_corrections(saved).column(pages))
@@ -211,20 +237,46 @@ def test_sections_and_a_manifest_download(client_of, explorer_of, model, issue, 
     assert "Harbour" in json.dumps(copy["structures"])
 
 
-def test_a_folder_of_volumes_is_listed_least_certain_first(client_of, model, issue, saved):
-    folder = saved.parent / "volumes"
+@pytest.fixture
+def folder(issue, tmp_path):
+    folder = tmp_path / "volumes"
     folder.mkdir()
-    for number in range(12):
-        texts = issue["text"].where(issue["page"] != number, "")
-        (folder / f"volume{number}.txt").write_text("\f".join(texts))
+    for name in "ab":
+        (folder / f"{name}.txt").write_text("\f".join(issue["text"]))
+    write_pdf(issue["text"], folder / "scan.pdf")
     (folder / "broken.pdf").write_bytes(b"%PDF-1.7 cut short")
-    shelf = Shelf(model)
-    for volume in find_volumes(folder):
-        shelf.add_volume(volume, lambda table: table)
-    *listed, broken = shelf.listing()
-    errors = [summary["errors"] for summary in listed]
-    assert errors == sorted(errors, reverse=True)
-    client = client_of(Explorer(shelf, CorrectionsFile(saved), "a folder"))
-    assert "broken.pdf" in client.get(f"/api/documents/{broken['index']}").json["notices"][0]
-    for summary in listed:
-        assert client.get(f"/api/documents/{summary['index']}").json["summary"] == summary
+    return folder
+
+
+def listing(client):
+    return {line["name"]: line for line in client.get("/api/state").json["documents"]}
+
+
+def test_a_download_of_all_names_what_it_lacks(client_of, explorer_of, folder):
+    client = client_of(explorer_of(folder))
+    broken = client.get(f"/api/documents/{listing(client)['broken']['index']}")
+    assert "broken.pdf" in broken.json["notices"][0]
+    (folder / "b.txt").unlink()
+    answer = client.get("/api/downloads/pages")
+    assert set(pd.read_csv(io.BytesIO(answer.data))["document"]) == {"a", "scan"}
+    notices = json.loads(unquote(answer.headers["X-Download"]))["notices"]
+    assert sorted(notice.split(":")[0] for notice in notices) == ["Left out b", "Left out broken"]
+
+
+def test_a_replaced_pdf_is_neither_copied_nor_shown(client_of, explorer_of, folder, issue):
+    client = client_of(explorer_of(folder))
+    index = listing(client)["scan"]["index"]
+    paths = [f"/api/downloads/pdf?document={index}", f"/api/documents/{index}/pages/0/page.jpg"]
+    assert [client.get(path).data[:3] for path in paths] == [b"%PD", b"\xff\xd8\xff"]
+    write_pdf(issue["text"].str.upper(), folder / "scan.pdf")
+    for path in paths:
+        assert "has been changed or moved" in client.get(path).json["error"]
+
+
+def test_the_list_follows_the_file(client_of, explorer_of, pages, saved):
+    client = client_of(explorer_of(pages))
+    before = client.get("/api/state").json
+    saved.write_text("document,page,label\n1891-08,6,story\n")
+    (line,) = client.get(f"/api/state?since={before['revision']}").json["documents"]
+    assert (line["name"], line["pins"]) == ("1891-08", 1)
+    assert line["errors"] < before["documents"][2]["errors"]

@@ -12,7 +12,7 @@ from pgm_pages.formats.files import File
 from pgm_pages.formats.format import OUTLINE_HEADING, RUNS_HEADING, Head, Page, ParsedVolume
 from pgm_pages.formats.text import rejoin
 
-_PDFIUM = threading.Lock()  # PDFium is not thread-safe
+PDFIUM = threading.Lock()  # PDFium is not thread-safe
 
 
 def sniff(head: Head) -> bool:
@@ -23,7 +23,7 @@ def read(source: File) -> ParsedVolume:
     import pypdfium2
 
     try:
-        with _PDFIUM, closing(pypdfium2.PdfDocument(file_or_bytes(source))) as document:
+        with PDFIUM, closing(pypdfium2.PdfDocument(file_or_bytes(source))) as document:
             pages = [
                 Page(_text(document, index), printed_page=document.get_page_label(index))
                 for index in range(len(document))

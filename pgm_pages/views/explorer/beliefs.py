@@ -1,77 +1,83 @@
-"""A posterior as the plain data that the page draws. Categories and states go by position."""
+"""A result as the plain data that the page draws. Pages, categories and states go by position."""
 
 from base64 import b64encode
-from itertools import groupby
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
-from pgm_pages._base.arrays import Ints
+from pgm_pages._base.arrays import Floats
 from pgm_pages.documents.labels import LabelMatcher, encode_labels
 from pgm_pages.review.content import printed_pages
-from pgm_pages.sequence.posterior import Posterior
-from pgm_pages.views.explorer.review import Review
+from pgm_pages.review.results import Result
+from pgm_pages.review.summaries import Summary
+from pgm_pages.review.workspace import Document
+from pgm_pages.views.grammars import grammar
+
+if TYPE_CHECKING:
+    from pgm_pages.sequence.classifier import PageClassifier
 
 Json: TypeAlias = dict[str, Any]
 
 _CERTAIN = 2**16 - 1
 _SUGGESTIONS = 50
-_RIBBON_STEPS = 100
 
 
-def summary_of(posterior: Posterior) -> Json:
-    """The number of pages, how many are expected to be wrong, and the labels in miniature."""
-    path = path_of(posterior)
-    sampled = path[(np.arange(_RIBBON_STEPS) * 2 + 1) * len(path) // (2 * _RIBBON_STEPS)].tolist()
-    runs = groupby(enumerate(sampled, 1), key=lambda step: step[1])
+def summary_view(index: int, document: Document, summary: Summary) -> Json:
+    """A line in the list of documents."""
     return {
-        "pages": len(path),
-        "errors": float((1 - posterior.confidence.to_numpy()).clip(min=0).sum()),
-        "ribbon": [[category, max(run)[0]] for category, run in runs],
+        "index": index,
+        "name": document.name,
+        "pages": document.size,
+        "pins": len(summary.pins),
+        "errors": summary.errors,
+        "problem": summary.problem,
+        "ribbon": [[None if label is None else str(label), end] for label, end in summary.ribbon],
     }
 
 
-def pages_of(posterior: Posterior) -> Json:
-    """What no pin changes. `truth` is the input's own label, or -1."""
-    document, position = posterior.document, LabelMatcher(posterior.model.grammar.categories).find
-    codes, labels = encode_labels(document.labels())
-    known = [-1 if category is None else category for category in map(position, labels)]
-    return {
-        "pages": document.numbers.tolist(),
-        "printed": printed_pages(document),
-        "truth": np.array([*known, -1])[codes].tolist(),
+def document_view(summary: Json, result: Result | None, legend: Json) -> Json:
+    """All that the page needs to show a document, or its problem if there is no `result`."""
+    view = {"index": summary["index"], "name": summary["name"], "summary": summary}
+    if result is None:
+        return view | {"pages": [], "beliefs": None, "notices": [summary["problem"]]}
+    codes, labels = encode_labels(result.pages.labels())
+    known = map(LabelMatcher(result.categories).find, labels)
+    return view | {
+        "legend": legend,
+        "pages": result.pages.numbers.tolist(),
+        "printed": printed_pages(result.pages),
+        "truth": np.array([*(-1 if k is None else k for k in known), -1])[codes].tolist(),
+        "beliefs": _beliefs(result),
+        "notices": result.notices,
     }
 
 
-def beliefs_of(review: Review) -> Json:
-    posterior = review.posterior
-    categories = posterior.model.grammar.categories
-    pins = {posterior.document.position(p): categories.index(c) for p, c in review.pins.items()}
-    by_information = np.argsort(-posterior.information.to_numpy(), kind="stable")
-    return {
-        "path": path_of(posterior).tolist(),
-        "states": _states(posterior).tolist(),
-        "pins": pins,
-        "suggested": by_information[~np.isin(by_information, list(pins))][:_SUGGESTIONS].tolist(),
-        "marginals": _packed(posterior.marginals),
-        "filtered": _packed(posterior.filtered),
-        "isolated": _packed(posterior.isolated),
+def grammar_view(model: "PageClassifier") -> Json:
+    rules = model.grammar_
+    names = {"states": list(map(str, rules.states)), "names": list(map(str, rules.categories))}
+    return {"svg": grammar(model).svg(), **names}
+
+
+def _beliefs(result: Result) -> Json:
+    posterior, pinned = result.posterior, np.flatnonzero(result.pinned >= 0)
+    ranked = np.argsort(-result.information, kind="stable")[: len(result.pages) - len(pinned)]
+    view = {
+        "path": result.path.tolist(),
+        "pins": dict(zip(pinned.tolist(), result.pinned[pinned].tolist(), strict=True)),
+        "suggested": ranked[:_SUGGESTIONS].tolist(),
+        "errors": None if posterior is None else float((1 - result.confidence).clip(0).sum()),
+        "marginals": _packed(result.marginals),
     }
+    if posterior is not None:
+        position = {state: index for index, state in enumerate(posterior.model.grammar.states)}
+        view["states"] = [position[state] for state in posterior.state_path.tolist()]
+        view["filtered"] = _packed(result.widened(posterior.filtered))
+        view["isolated"] = _packed(result.widened(posterior.isolated))
+    return view
 
 
-def _states(posterior: Posterior) -> Ints:
-    position = {state: index for index, state in enumerate(posterior.model.grammar.states)}
-    return np.array([position[state] for state in posterior.state_path.tolist()])
-
-
-def path_of(posterior: Posterior) -> Ints:
-    return np.asarray(posterior.model.grammar.category[_states(posterior)])
-
-
-def _packed(table: pd.DataFrame) -> str:
+def _packed(probabilities: Floats) -> str:
     """16-bit fractions. Only what is impossible becomes 0, and only what is certain 1."""
-    probabilities = table.to_numpy()
     possible = probabilities > 0
     doubtful = possible.sum(axis=1, keepdims=True) > 1
     fractions = np.clip(np.rint(probabilities * _CERTAIN), possible, _CERTAIN - doubtful)

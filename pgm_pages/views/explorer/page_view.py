@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
+from pgm_pages.documents.labels import Category
 from pgm_pages.features.tokens import spans, tokenize
 from pgm_pages.features.vocabulary import Vocabulary
 from pgm_pages.review.content import page_text
+from pgm_pages.review.results import Result
 from pgm_pages.views.explorer.beliefs import Json
-from pgm_pages.views.explorer.review import Review
 
 Piece: TypeAlias = str | tuple[str, float, str]
 
@@ -32,16 +33,21 @@ class Cause(NamedTuple):
     log_odds: float
 
 
-def page_view(review: Review, position: int, rival: int | None = None) -> Json:
+def page_view(result: Result, position: int, rival: Category = None) -> Json:
     """Why the page has its label, and not `rival` or else the next likeliest category."""
-    posterior, note = review.posterior, ""
-    categories, page = posterior.model.grammar.categories, int(posterior.pages[position])
-    label = posterior.path.iloc[position]
-    if page in review.pins:
+    posterior, note, categories = result.posterior, "", result.categories
+    page, text = int(result.pages.numbers[position]), page_text(result.pages, position)
+    learned = [] if posterior is None else posterior.model.grammar.categories
+    if posterior is None or (label := categories[result.path[position]]) not in learned:
+        return {
+            "text": pieces(text, []),
+            "note": "The model has yet to learn this page’s category.",
+        }
+    if page in result.pins:
         # The pin alone would make the odds infinite, and hide what the model thinks.
-        posterior = posterior.given({p: c for p, c in review.pins.items() if p != page})
-        note = "These are the odds without this page’s own pin."
-    table = posterior.explain(page, label, None if rival is None else categories[rival])
+        others = {p: c for p, c in result.pins.items() if p != page and c in learned}
+        posterior, note = posterior.given(others), "These are the odds without this page’s own pin."
+    table = posterior.explain(page, label, rival if rival in learned else None)
     causes = list(map(Cause, *(table[name].tolist() for name in Cause._fields)))
     listed = [cause for cause in causes[:_CAUSES_LISTED] if abs(cause.log_odds) >= _NEGLIGIBLE]
     rest = sum(cause.log_odds for cause in causes[len(listed) :])
@@ -50,7 +56,6 @@ def page_view(review: Review, position: int, rival: int | None = None) -> Json:
     total = sum(cause.log_odds for cause in causes)
     if total < 0 and not note:
         note = "The label is on the best whole path, though it is not this page’s likeliest."
-    text = page_text(posterior.document, position)
     marks = [*_headings(text, causes), *_words(text, causes, posterior.model.pages.vocabulary)]
     return {
         "a": categories.index(table.attrs["a"]),

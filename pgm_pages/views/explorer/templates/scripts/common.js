@@ -3,19 +3,37 @@
 
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
-const { categories } = data;
-const live = Boolean(data.run);
+const { live } = data;
+
+/** The categories, and the order of their rows. A page without a label has category -1. */
+let categories = [];
+let order = [];
+const UNLABELLED = { name: "unlabelled", colour: "light-dark(#e0ded7, #31363e)", ink: "var(--ink)" };
+const category = (k) => categories[k] ?? UNLABELLED;
+const named = (name) => categories.findIndex((candidate) => candidate.name === name);
 
 const state = {
   document: null, // what does not change: page numbers, printed numbers, the input's labels
   beliefs: null,
   position: 0,
+  anchor: null, // the other end of a selected range
   reading: "marginals",
-  weight: data.weight,
+  weight: null,
   rival: null,
   changed: new Set(),
   history: [],
 };
+
+/** Whatever else has to be drawn again when the page or the beliefs change. */
+const drawers = [];
+
+/** The first and the last position of the selected pages. */
+const selection = () => [state.anchor ?? state.position, state.position].sort((a, b) => a - b);
+
+function pagesNamed([first, last] = selection()) {
+  const { pages } = state.document;
+  return first === last ? `page ${pages[first]}` : `pages ${pages[first]}–${pages[last]}`;
+}
 
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const isDark = () => (document.documentElement.dataset.theme ?? (dark.matches && "dark")) === "dark";
@@ -42,7 +60,7 @@ const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const signed = (x) => (x < 0 ? "−" : "+") + (isFinite(x) ? Math.abs(x).toFixed(Math.abs(x) < 100 ? 2 : 0) : "∞");
 const side = (x) => (x < 0 ? "against" : "for");
-const coloured = (k) => ({ "--colour": categories[k].colour, "--on-colour": categories[k].ink });
+const coloured = (k) => ({ "--colour": category(k).colour, "--on-colour": category(k).ink });
 const paint = (element, k) => Object.entries(coloured(k)).forEach((pair) => element.style.setProperty(...pair));
 
 /** Only what is certain or impossible reads 100% or 0%. */
@@ -67,6 +85,8 @@ function marked(pieces) {
 function say(line, content, refused = false) {
   fill(line, [content].flat());
   line.classList.toggle("refused", refused);
+  // The status line is on the map, which a document that cannot be shown does not have.
+  if (line === $("status")) Object.assign($("trouble"), { hidden: !(refused && $("panels").hidden), textContent: line.textContent });
 }
 
 // The body is marked busy while anything is under way, for assistive technology.
@@ -84,9 +104,11 @@ async function busy(work, line = $("status")) {
 
 // Commands run strictly in turn, so that fast typing pins the page that the typist meant.
 let queue = Promise.resolve();
+let waiting = 0;
 function inTurn(command) {
   const before = queue;
-  queue = busy(() => before.then(command));
+  waiting += 1;
+  queue = busy(() => before.then(command).finally(() => (waiting -= 1)));
 }
 
 /** Run `work` now or, if it is running, once more when it ends. */

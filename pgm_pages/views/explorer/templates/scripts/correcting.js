@@ -1,84 +1,122 @@
-// Pinning, undoing and weighing, and telling what each of them changed.
+// Pinning, undoing and weighting, and telling what each of them changed.
 
-const WEIGHTS = [...new Set([0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, data.weight])]
-  .sort((a, b) => a - b);
+const WEIGHTS = [0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3];
 const NOTICEABLE = 0.05;
-const RUNS_NAMED = 4;
+const RUNS_NAMED = 3;
 const otherTabs = new BroadcastChannel("pins");
 
-/** Pin a category on the current page or, with null, remove its pin. */
-async function pin(category) {
-  if (!state.beliefs) return;
-  const [{ index }, position] = [state.document, state.position];
-  const removal = position in state.beliefs.pins ? "Unpinned" : "No pin is on";
-  const previous = await send(position, category, category === null ? removal : "Pinned");
-  if (previous !== category) state.history.push({ index, page: state.document.pages[position], previous });
+// While an edit is being saved the page stays, so keys that only move the focus need not wait.
+let saving = false;
+const pageIsSettled = () => waiting === 0 || (saving && waiting === 1);
+
+/** Send an edit, and remember how to undo it. */
+async function save(path, body, what) {
+  const place = [state.document.index, state.position];
+  saving = true;
+  const answer = await ask(path, { weight: state.weight }, body).finally(() => (saving = false));
+  if (answer.step) state.history.push({ step: answer.step, place, what });
+  edited();
+  return answer;
+}
+
+function edited() {
   $("undo").ariaDisabled = !state.history.length;
+  otherTabs.postMessage(null);
+  setTimeout(keepUp);
+}
+
+/** Pin a category on the selected pages or, with null, remove their pins. */
+async function pin(name) {
+  if (!state.beliefs) return;
+  const [first, last] = selection();
+  const what = name === null ? `unpinning ${pagesNamed()}` : `pinning ${pagesNamed()} as ${name}`;
+  const answer = await save(`documents/${state.document.index}/pins`, { first, last, category: name }, what);
+  const removal = `${answer.step ? "Unpinned" : "No pin is on"} ${pagesNamed()}.`;
+  const headline = name === null ? removal : `Pinned ${pagesNamed()} as ${name}.`;
+  state.anchor = null;
+  showChange(answer, headline, [first, last]);
+}
+
+/** Pin what is shown, which must be one label throughout a range. */
+function confirmLabel() {
+  const [first, last] = selection();
+  const [label, ...others] = new Set(state.beliefs?.path.slice(first, last + 1));
+  if (others.length) throw new Error("These pages have different labels: choose one for them all.");
+  if (label >= 0) return pin(categories[label].name);
+}
+
+/** A click, Enter or Space on a category pins it, or removes its pin. */
+function choose(choice) {
+  const k = Number(choice?.dataset.category);
+  if (k >= 0) return pin(state.anchor === null && state.beliefs.pins[state.position] === k ? null : categories[k].name);
 }
 
 async function undo() {
-  const step = state.history.at(-1);
-  if (!step) return say($("status"), "There is nothing to undo.");
-  if (step.index !== state.document.index) await openDocument(step.index);
-  state.position = state.document.pages.indexOf(step.page);
-  await send(state.position, step.previous, step.previous === null ? "Undone: unpinned" : "Undone: pinned");
-  state.history.pop();
-  $("undo").ariaDisabled = !state.history.length;
-}
-
-async function send(position, category, verb) {
-  const answer = await source.pin(state.document.index, position, category);
-  const as = category === null ? "" : ` as ${categories[category].name}`;
-  showChange(answer, `${verb} page ${state.document.pages[position]}${as}.`, position);
-  otherTabs.postMessage(null);
-  return answer.previous;
-}
-
-async function reweigh() {
-  const weight = WEIGHTS[$("weight").value];
-  if (weight === state.weight) return;
-  state.weight = weight;
-  if (!state.beliefs) return;
-  const own = weight === data.weight ? ", the model’s own" : "";
-  showChange(await source.document(state.document.index), `Evidence weight ${rounded(weight)}${own}.`);
+  const last = state.history.pop();
+  if (!last) return say($("status"), "There is nothing to undo.");
+  try {
+    await ask("undo", {}, { step: last.step });
+  } catch (error) {
+    if (!error.refused) state.history.push(last);
+    throw error;
+  } finally {
+    edited();
+  }
+  const [index, position] = last.place;
+  if (index !== state.document.index) {
+    await openDocument(index, () => position);
+    return say($("status"), el("b", {}, `Undone: ${last.what}.`));
+  }
+  const answer = await source.document(index);
+  Object.assign(state, { position, anchor: null });
+  showChange(answer, `Undone: ${last.what}.`, [position, position]);
 }
 
 const rounded = (weight) => Number(weight.toPrecision(3));
 
-function slideWeight(step = 0) {
-  $("weight").value = Number($("weight").value) + step;
-  $("weight-value").value = $("weight").ariaValueText = rounded(WEIGHTS[$("weight").value]);
-  inTurn(reweigh);
+function drawWeight() {
+  const own = state.document.weight;
+  $("weighting").hidden = own === undefined;
+  if (own === undefined || waiting > 1) return;
+  if (!WEIGHTS.includes(own)) WEIGHTS.splice(WEIGHTS.findLastIndex((weight) => weight < own) + 1, 0, own);
+  Object.assign($("weight"), { max: WEIGHTS.length - 1, value: WEIGHTS.indexOf(state.weight ?? own) });
+  $("weight-value").value = $("weight").ariaValueText = rounded(state.weight ?? own);
 }
 
-/** Take in pins made in another tab, or by editing the file. */
-async function refresh() {
-  if (!state.beliefs) return;
-  const answer = await source.document(state.document.index);
-  if (JSON.stringify(answer.beliefs?.pins) !== JSON.stringify(state.beliefs.pins)) {
-    showChange(answer, "The pins were changed elsewhere.");
-  }
+async function setWeight(step) {
+  const own = state.document.weight;
+  if (own === undefined) return;
+  const weight = WEIGHTS[clamp(step(WEIGHTS.indexOf(state.weight ?? own)), 0, WEIGHTS.length - 1)];
+  if (weight === (state.weight ?? own)) return drawWeight();
+  const answer = await ask(`documents/${state.document.index}`, { weight }).finally(drawWeight);
+  state.weight = weight === own ? null : weight;
+  showChange(answer, `Evidence weight ${rounded(weight)}${weight === own ? ", the model’s own" : ""}.`);
 }
 
+/** Show a new view of the open document. `cause` is the range that was edited, if any. */
 function showChange(answer, headline, cause = null) {
-  if (!answer.beliefs) return believe(answer);
-  const [before, after] = [state.beliefs, unpacked(answer.beliefs)];
+  const comparable = state.beliefs && answer.legend?.categories.length === categories.length;
+  const [before, after] = [state.beliefs, answer.beliefs && unpacked(answer.beliefs)];
   const runs = [];
   let shifted = 0;
   state.changed = new Set();
-  after.path.forEach((label, t) => {
-    const was = before.path[t];
-    if (was !== label) state.changed.add(t);
-    if (t === cause) return;
-    const last = runs.at(-1);
-    if (was === label) {
-      shifted += Math.abs(belief(t, label, "marginals", after) - belief(t, label, "marginals", before)) > NOTICEABLE;
-    } else if (last?.last === t - 1 && last.was === was && last.label === label) last.last = t;
-    else runs.push({ first: t, last: t, was, label });
-  });
+  if (comparable) {
+    after.path.forEach((label, t) => {
+      const was = before.path[t];
+      if (was !== label) state.changed.add(t);
+      if (cause && t >= cause[0] && t <= cause[1]) return;
+      const last = runs.at(-1);
+      if (was === label) {
+        shifted += Math.abs(belief(t, label, "marginals", after) - belief(t, label, "marginals", before)) > NOTICEABLE;
+      } else if (last?.last === t - 1 && last.was === was && last.label === label) last.last = t;
+      else runs.push({ first: t, last: t, was, label });
+    });
+  }
   believe(answer);
-  const relabelled = state.changed.size - state.changed.has(cause);
-  const other = cause === null ? "page" : "other page";
+  if (!headline) return;
+  if (!comparable || !after.states) return say($("status"), [el("b", {}, headline), after?.states ? "" : ` ${advice()}`]);
+  const relabelled = runs.reduce((sum, { first, last }) => sum + last - first + 1, 0);
+  const other = cause ? "other page" : "page";
   say($("status"), [
     el("b", {}, headline),
     relabelled ? ` ${counted(relabelled, other)} changed label: ` : ` No ${other} changed label`,
@@ -89,12 +127,12 @@ function showChange(answer, headline, cause = null) {
 }
 
 function describe({ first, last, was, label }) {
-  const { pages } = state.document;
+  const { index, pages } = state.document;
   const range = first === last ? `${pages[first]}` : `${pages[first]}–${pages[last]}`;
-  const onclick = () => inTurn(() => goTo(first));
+  const onclick = () => inTurn(() => goToPlace(index, first));
   return [
     el("button", { class: "link", "aria-label": `Go to page ${pages[first]}`, onclick }, range),
-    ` ${categories[was].name} → ${categories[label].name}`,
+    ` ${category(was).name} → ${category(label).name}`,
   ];
 }
 
@@ -102,40 +140,37 @@ function focusChoice(step) {
   const choices = [...$("choices").children];
   const focused = choices.indexOf(document.activeElement);
   const from = focused >= 0 ? focused : choices.findIndex((choice) => choice.matches(".chosen"));
-  choices.at((from + step) % choices.length).focus();
+  choices.at((from + step) % choices.length)?.focus();
 }
 
-function setUpCorrecting(keys) {
-  $("choices").addEventListener("click", (event) => {
-    const category = Number(event.target.closest(".choice")?.dataset.category);
-    if (category >= 0) inTurn(() => pin(state.beliefs.pins[state.position] === category ? null : category));
-  });
+function setUpCorrecting() {
+  $("choices").addEventListener("click", ({ target }) => inTurn(() => choose(target.closest(".choice"))));
   $("undo").ariaDisabled = true;
-  $("undo").addEventListener("click", () => inTurn(undo));
-  $("weight").max = WEIGHTS.length - 1;
-  $("weight").value = WEIGHTS.indexOf(data.weight);
-  $("weight").addEventListener("input", () => slideWeight());
-  slideWeight();
+  onClick("undo", undo);
+  drawers.push(drawWeight);
+  $("weight").addEventListener("input", () => inTurn(() => setWeight(() => $("weight").valueAsNumber)));
   $("rival").addEventListener("change", () => {
-    state.rival = Number($("rival").value);
+    state.rival = category($("rival").value).name;
     loadPage();
   });
-  otherTabs.addEventListener("message", () => inTurn(refresh));
-  addEventListener("focus", () => inTurn(refresh));
-  data.order.slice(0, KEYS.length).forEach((category, row) => (keys[KEYS[row]] = () => pin(category)));
+  [...KEYS].forEach((key, row) => (keys[key] = () => row < order.length && pin(categories[order[row]].name)));
   const unpin = () => pin(null);
+  const heavier = () => setWeight((at) => at + 1);
   Object.assign(keys, {
-    c: () => pin(state.beliefs?.path[state.position]),
+    c: confirmLabel,
     x: unpin,
     delete: unpin,
     backspace: unpin,
     u: undo,
-    d: offerDownloads,
-    "-": () => slideWeight(-1),
-    "+": () => slideWeight(1),
-    "=": () => slideWeight(1),
-    arrowup: () => focusChoice(-1),
-    arrowdown: () => focusChoice(1),
+    "-": () => setWeight((at) => at - 1),
+    "+": heavier,
+    "=": heavier,
   });
-  $("open-downloads").addEventListener("click", () => inTurn(offerDownloads));
+  // What has the focus when Enter's turn comes is what the arrows before it have chosen.
+  const move = (step) => () => (pageIsSettled() ? focusChoice(step) : inTurn(() => focusChoice(step)));
+  const chooseFocused = () => {
+    const now = pageIsSettled() ? document.activeElement : null;
+    inTurn(() => choose((now ?? document.activeElement).closest(".choice")));
+  };
+  Object.assign(instantKeys, { arrowup: move(-1), arrowdown: move(1), enter: chooseFocused });
 }

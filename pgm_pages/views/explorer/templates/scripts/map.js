@@ -18,17 +18,28 @@ function unpacked(beliefs) {
 }
 
 const belief = (t, k, reading = state.reading, beliefs = state.beliefs) =>
-  beliefs[reading][t * categories.length + k] / 65535;
+  k < 0 ? 0 : (beliefs[reading] ?? beliefs.marginals)[t * categories.length + k] / 65535;
 const pageCount = () => state.document.pages.length;
 const rem = () => parseFloat(rootStyle.fontSize);
 
+/** Take on the categories, and make the map's rows again if they are new. */
+function adopt(legend) {
+  if (JSON.stringify([categories, order]) === JSON.stringify([legend.categories, legend.order])) return;
+  ({ categories, order } = legend);
+  const focused = $("choices").contains(document.activeElement);
+  fill($("grid"), []);
+  buildMap();
+  summaries.forEach(drawEntry);
+  if (focused) $("grid").focus();
+}
+
 function buildMap() {
-  const longest = Math.max(...categories.map(({ name }) => name.length));
-  $("map-card").style.setProperty("--categories", categories.length);
-  $("map-card").style.setProperty("--names", `${clamp(longest * 0.5 + 1.4, 5.5, 10.5)}rem`);
-  fill($("names"), data.order.map((k) =>
+  const longest = Math.max(0, ...categories.map(({ name }) => name.length));
+  $("map-card").style.setProperty("--categories", categories.length || 1);
+  $("map-card").style.setProperty("--names", `${clamp(longest * 0.5 + 1.4, 5.5, 9)}rem`);
+  fill($("names"), order.map((k) =>
     el("div", { title: categories[k].name, ...coloured(k) }, el("span", {}, categories[k].name), el("i", { class: "swatch" }))));
-  fill($("choices"), data.order.map((k, row) =>
+  fill($("choices"), order.map((k, row) =>
     el(live ? "button" : "div", { class: "choice", "data-category": k, ...coloured(k) },
       live && el("kbd", { "aria-hidden": true }, KEYS[row]),
       el("span", { class: "what" }, categories[k].name),
@@ -45,14 +56,16 @@ function drawMap() {
     view.first = position - (view.size >> 1);
   }
   view.first = clamp(view.first, 0, pageCount() - view.size);
-  drawOverview();
-  drawColumns(width / view.size > 2.9);
+  if (width) {
+    drawOverview();
+    drawColumns(width / view.size > 2.55);
+  }
   const label = beliefs.path[position];
   Object.assign($("grid"), {
     ariaValueMin: state.document.pages[0],
     ariaValueMax: state.document.pages.at(-1),
     ariaValueNow: state.document.pages[position],
-    ariaValueText: `Page ${state.document.pages[position]}, ${categories[label].name}, ${percent(belief(position, label, "marginals"))}`,
+    ariaValueText: `Page ${state.document.pages[position]}, ${category(label).name}, ${percent(belief(position, label, "marginals"))}`,
   });
   for (const button of $("readings").children) {
     button.ariaPressed = button.dataset.reading === state.reading;
@@ -69,7 +82,7 @@ function drawColumns(roomy) {
     grid.append(el("div", { class: "column" },
       el("div", { class: "number" }),
       el("div", { class: "band" }),
-      data.order.map((k) => el("div", { class: "cell", ...coloured(k) }))));
+      order.map((k) => el("div", { class: "cell", ...coloured(k) }))));
   }
   grid.classList.toggle("roomy", roomy);
   [...grid.children].forEach((column, i) => drawColumn(column, view.first + i, roomy));
@@ -82,12 +95,13 @@ function drawColumn(column, t, roomy) {
   const crowded = !roomy && page > 999 && Math.abs(t - state.position) % 2;
   column.dataset.position = t;
   column.classList.toggle("current", t === state.position);
+  column.classList.toggle("selected", state.anchor !== null && isSelected(t));
   column.classList.toggle("changed", state.changed.has(t));
   write(number, crowded ? "" : `${page}`);
   paint(band, label);
-  band.title = `Page ${page} is labelled ${categories[label].name}`;
+  band.title = `Page ${page} is labelled ${category(label).name}`;
   band.classList.toggle("pinned", t in state.beliefs.pins);
-  data.order.forEach((k, row) => {
+  order.forEach((k, row) => {
     const [cell, p] = [cells[row], belief(t, k)];
     cell.title = `Page ${page}, ${categories[k].name}: ${percent(p)}`;
     cell.style.setProperty("--p", p.toFixed(2));
@@ -97,6 +111,11 @@ function drawColumn(column, t, roomy) {
   });
 }
 
+function isSelected(t) {
+  const [first, last] = selection();
+  return t >= first && t <= last;
+}
+
 function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
@@ -104,21 +123,22 @@ function write(element, text) {
 function drawChoices() {
   const t = state.position;
   const page = state.document.pages[t];
-  $("choices-title").textContent = live ? `Pin page ${page} as` : `Page ${page}`;
+  $("choices-title").textContent = live ? `Pin ${pagesNamed()} as` : `Page ${page}`;
   for (const choice of $("choices").children) {
     const k = Number(choice.dataset.category);
     const pinned = state.beliefs.pins[t] === k;
     const chosen = state.beliefs.path[t] === k;
     choice.style.setProperty("--p", belief(t, k));
     choice.classList.toggle("chosen", chosen);
-    fill(choice.lastChild, pinned ? [el("i", { class: "pin" }), " pinned"] : [percent(belief(t, k))]);
-    if (live) Object.assign(choice, { ariaPressed: pinned, tabIndex: chosen ? 0 : -1 });
+    fill(choice.lastChild, pinned ? [el("i", { class: "pin" }), " pinned"] : [state.beliefs.states && percent(belief(t, k))]);
+    if (live) Object.assign(choice, { ariaPressed: pinned, tabIndex: chosen || (state.beliefs.path[t] < 0 && k === order[0]) ? 0 : -1 });
   }
 }
 
 /** With more categories than fit, scroll the map to the current page's label. */
 function revealLabel() {
   const pane = $("grid").parentNode;
+  if (!pane.querySelector(".chosen") || !$("grid").clientWidth) return;
   const [row, frame] = [pane.querySelector(".chosen"), pane].map((part) => part.getBoundingClientRect());
   pane.scrollBy(0, Math.max(0, row.bottom - frame.bottom) + Math.min(0, row.top - frame.top));
 }
@@ -143,17 +163,16 @@ function drawOverview() {
     pen.fillRect(Math.min(left, width - wide), Math.round(top * height), wide, Math.round(tall * height));
   };
   const [well, soft, ink, change] = ["well", "soft", "ink", "change"].map((name) => inTheme(rootStyle.getPropertyValue(`--${name}`)));
-  const colours = categories.map(({ colour }) => inTheme(colour));
   bar(0, pages, 0, 1, well);
   // The shortest sections are drawn last, so that a single page is never painted over.
   const runs = sections().sort((a, b) => b.end - b.first - (a.end - a.first));
-  for (const { first, end, label } of runs) bar(first, end, 0, 0.45, colours[label]);
+  for (const { first, end, label } of runs) bar(first, end, 0, 0.45, inTheme(category(label).colour));
   state.beliefs.path.forEach((label, t) => {
-    const doubt = 0.5 * Math.sqrt(1 - belief(t, label, "marginals"));
+    const doubt = label < 0 ? 0 : 0.5 * Math.sqrt(1 - belief(t, label, "marginals"));
     bar(t, t + 1, 1 - doubt, doubt, soft, 1);
   });
   for (const t of state.changed) bar(t, t + 1, 0.45, 0.14, change, 3);
-  for (const t of Object.keys(state.beliefs.pins)) bar(+t, +t + 1, 0, 1, ink);
+  for (const t of Object.keys(state.beliefs.pins)) bar(+t, +t + 1, 0.8, 0.2, ink);
 }
 
 /** The runs of pages that share a label. */

@@ -3,7 +3,8 @@
 let subject = null;
 
 const rankSubjects = coalesced(async () => {
-  const { ranking, chosen, text, note } = await ask("subjects", {}, { text: $("abstract").value, category: subject });
+  const { ranking, chosen, text, note } = await ask("subjects", {}, { text: $("abstract").value, category: subject })
+    .catch((error) => ({ ranking: [], text: [], note: error }));
   const focused = $("ranking").contains(document.activeElement);
   fill($("ranking"), ranking.map(({ index, name, title, probability }, rank) => {
     const onclick = () => {
@@ -22,7 +23,7 @@ const rankSubjects = coalesced(async () => {
     el("mark", { class: "against" }, "against"),
   ]);
   fill($("contributions"), marked(text));
-  say($("ranking-status"), note);
+  say($("ranking-status"), note.message ?? note, note instanceof Error);
 }, $("ranking-status"));
 
 function showView(name) {

@@ -1,6 +1,5 @@
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import openpyxl
 import pandas as pd
@@ -9,7 +8,7 @@ import pytest
 import pgm_pages as pp
 from pgm_pages.documents.fingerprints import digest, fingerprint
 from pgm_pages.documents.table import Documents
-from pgm_pages.review import CorrectionsFile, read_corrections, review_sheet, write_sheet
+from pgm_pages.review import read_corrections, review_sheet, write_sheet
 
 NAMES = {"1891-06": "007", "1891-07": "7", "1891-08": "1884-03"}
 
@@ -136,35 +135,3 @@ def test_a_row_that_cannot_be_placed_is_named(model, issue, saved, rows, message
     saved.write_text(f"document,page,label\n{rows}\n")
     with pytest.raises(pp.InputError, match=f"corrections.csv.*{message}"):
         applied(saved, issue, model)
-
-
-def test_writing_keeps_other_documents_and_other_columns(saved):
-    saved.write_text("document,page,label,note,shelf\n007,2,index,torn,1.50\nb,3,,ask,NA\n")
-    file = CorrectionsFile(saved)
-    for page, label in [(1, "story"), (2, 5), (1, None)]:
-        with file.locked():
-            file.change("a", "0123abcd", page, label)
-    assert saved.read_text().splitlines() == [
-        "document,page,label,fingerprint,note,shelf",
-        "007,2,index,,torn,1.50",
-        "b,3,,,ask,NA",
-        "a,2,5,a#0123abcd,,",
-    ]
-
-
-def test_writers_at_the_same_time_lose_nothing(saved):
-    def correct(name):
-        file = CorrectionsFile(saved)
-        for page in range(8):
-            with file.locked():
-                file.change(name, "0123abcd", page, "story")
-
-    with ThreadPoolExecutor(3) as pool:
-        list(pool.map(correct, "abc"))
-    assert len(pd.read_csv(saved).drop_duplicates()) == 24
-
-
-def test_a_table_of_pages_is_never_taken_for_corrections(issue, saved):
-    issue.to_csv(saved, index=False)
-    with pytest.raises(pp.OutputError, match="holds pages"):
-        CorrectionsFile(saved)

@@ -1,0 +1,163 @@
+"""`Learner`: keeps a session's model up with its labels, and chooses the page to label next."""
+
+from collections.abc import Collection, Generator
+from functools import cached_property
+from threading import Thread
+
+import pandas as pd
+
+from pgm_pages.documents.annotations import STRUCTURE
+from pgm_pages.documents.labels import Category
+from pgm_pages.errors import PgmPagesError
+from pgm_pages.review.content import page_text
+from pgm_pages.review.learning import Estimate, cross_validate, train
+from pgm_pages.review.results import OpenDocument
+from pgm_pages.review.session import Session
+from pgm_pages.review.suggestions import Coverage, Place, most_informative
+
+_Labels = dict[int, dict[int, Category]]
+"""By document, and then by position."""
+
+_EXPLORED_FIRST, _EXPLORED_EVERY = 15, 5
+_RESCORED_BETWEEN_TRAININGS = 3000
+"""In pages, so that a quick reviewer does not keep the other documents on an old model."""
+
+
+class Learner:
+    """Its work is done in steps, which hold the session's lock only to start and to finish."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.in_view = 0
+        """The document to have ready before a new model takes over."""
+        self.trainings = 0
+        self.estimate: Estimate | None = None
+        self.problem: str | None = None
+        self._learned: _Labels = {}
+        self._estimated: _Labels = {}
+        self._estimating: Generator[None, None, Estimate | None] | None = None
+        self._stale: list[int] = []
+        self._owed = 0
+        self._thread: Thread | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._thread is not None
+
+    @property
+    def behind(self) -> bool:
+        """Whether there are labels that the model has not learned from."""
+        return self.session.learning and self._labels() != self._learned
+
+    @property
+    def pages_learned(self) -> int:
+        return sum(map(len, self._learned.values()))
+
+    def wake(self) -> None:
+        """Do in the background whatever is left to do. Call it with the session's lock."""
+        if self._thread is None and self.behind:
+            self._thread = Thread(target=self._work, daemon=True)
+            self._thread.start()
+
+    def catch_up(self) -> None:
+        """Train on the labels, and score every document with the result."""
+        while self.behind or self._stale:
+            self._step()
+
+    def next_page(self, skip: Collection[Place] = (), within: int | None = None) -> Place | None:
+        """The page whose label would teach the most, in one document or in any.
+
+        While the session is learning, some are chosen for being of a kind not yet seen.
+        """
+        summaries = self.session.summaries
+        if within is not None:
+            return most_informative({within: summaries[within]}, skip)
+        turn = len({*skip, *((index, t) for index, s in summaries.items() for t in s.pins)})
+        is_due = self.session.learning and (turn < _EXPLORED_FIRST or turn % _EXPLORED_EVERY == 0)
+        explores = self.session.workspace.model is None or is_due
+        novel = self._coverage.most_novel(summaries, skip) if explores else None
+        return novel or most_informative(summaries, skip)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        workspace, summaries = self.session.workspace, self.session.summaries
+        sizes = [len(summaries[index].information) for index in range(len(summaries))]
+        return Coverage(sizes, lambda place: page_text(workspace.pages(place[0]), place[1]))
+
+    def _work(self) -> None:
+        while True:
+            with self.session.lock:
+                estimated = self._estimated is self._learned and self._estimating is None
+                if estimated and not (self.behind or self._stale):
+                    self._thread = None
+                    return
+            try:
+                self._step()
+            except Exception as error:  # reviewing goes on, with the last model
+                known = isinstance(error, PgmPagesError)
+                self.problem = str(error) if known else f"unexpected {error!r}"
+
+    def _step(self) -> None:
+        with self.session.lock:
+            labels = self._labels()
+        if labels != self._learned and not (self._stale and self._owed > 0):
+            self._train(labels)
+        elif self._stale:
+            self._rescore(self._stale.pop(0))
+        else:
+            self._estimate()
+
+    def _train(self, labels: _Labels) -> None:
+        session, workspace = self.session, self.session.workspace
+        model, self.problem = workspace.model, None
+        try:
+            model = train(self._table(labels), session.base) if labels else session.base
+            if model is not None:
+                workspace.open(self.in_view, model)
+        finally:
+            with session.lock:
+                self._learned = labels
+                if model is not workspace.model:
+                    workspace.model, self.trainings = model, self.trainings + 1
+                    session.summarise(self.in_view)
+                    others = [index for index in session.summaries if index != self.in_view]
+                    self._stale = sorted(others, key=session.revised.__getitem__)
+                    self._owed = _RESCORED_BETWEEN_TRAININGS
+
+    def _rescore(self, index: int) -> None:
+        workspace = self.session.workspace
+        self._owed -= workspace.documents[index].size
+        try:
+            opened = OpenDocument(workspace.model, workspace.pages(index), workspace.complete)
+        except PgmPagesError:
+            opened = None
+        with self.session.lock:
+            self.session.summarise(index, opened)
+
+    def _estimate(self) -> None:
+        session, folds, self._estimating = self.session, self._estimating, None
+        if folds is None:
+            self._estimated = self._learned
+            if not self._learned:
+                self.estimate = None
+                return
+            table = self._table(self._learned)
+            folds = cross_validate(table, session.base, session.workspace.complete)
+        try:
+            next(folds)
+            self._estimating = folds
+        except StopIteration as end:
+            self.estimate = end.value
+
+    def _labels(self) -> _Labels:
+        return {index: s.pins for index, s in self.session.summaries.items() if s.pins}
+
+    def _table(self, labels: _Labels) -> pd.DataFrame:
+        """The labelled documents, with none of the input's own labels."""
+        tables = []
+        for index, pins in labels.items():
+            pages = self.session.workspace.pages(index)
+            table = pages.table.take(pages.rows).drop(columns=list(STRUCTURE), errors="ignore")
+            column = pd.Series(map(pins.get, range(len(pages))), table.index, object)
+            tables.append(table.assign(document=index, page=pages.numbers, label=column))
+        return pd.concat(tables, ignore_index=True)

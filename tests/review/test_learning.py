@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+import pgm_pages as pp
+from pgm_pages.review import learner as learner_module
+from pgm_pages.review.learner import Learner
+from pgm_pages.review.learning import cross_validate, post_stratified
+
+
+def answer(session, place, pages):
+    """Give a page its true label."""
+    name = session.workspace.documents[place[0]].name
+    page = pages[pages["document"] == name].iloc[place[1]]
+    if page["label"] not in session.workspace.categories:
+        session.add_category(page["label"])
+    session.pin(place[0], [int(page["page"])], page["label"])
+
+
+def finished(steps):
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
+
+
+def test_from_nothing_to_a_model_of_only_the_pins(session_of):
+    pages = pp.datasets.demo()
+    session = session_of(pages, None, learning=True)
+    learner = Learner(session)
+    for _ in range(20):
+        answer(session, learner.next_page(), pages)
+    learner.catch_up()
+    pinned = pages.assign(label=session.file.read().column(pages))
+    expected = pp.PageClassifier().fit(pinned).predict_proba(pages)
+    pd.testing.assert_frame_equal(session.workspace.model.predict_proba(pages), expected)
+    assert set(expected.columns) == set(pages["label"])
+    assert all(summary.errors is not None for summary in session.summaries.values())
+
+
+def test_a_kind_of_page_not_yet_seen_is_offered(session_of):
+    kinds = ["tide harbour boats nets"] * 8 + ["roses onions soil"] * 8 + [""] * 4
+    pages = pd.DataFrame({"document": "a", "page": range(1, 21), "text": kinds, "label": kinds})
+    pages["label"] = pages["label"].replace("", "blank")
+    session = session_of(pages, None, learning=True)
+    learner = Learner(session)
+    for _ in range(3):
+        answer(session, learner.next_page(), pages)
+        learner.catch_up()
+    assert len(session.workspace.categories) == 3
+
+
+def test_without_learning_the_next_page_has_the_most_bits_of_all(session_of, model, pages):
+    learner = Learner(session_of(pages))
+    bits = pd.concat(
+        {
+            index: model.posterior(document).information.reset_index(drop=True)
+            for index, (_, document) in enumerate(pages.groupby("document"))
+        }
+    )
+    offered = []
+    for _ in range(6):
+        offered.append(learner.next_page(offered))
+    assert offered == bits.nlargest(6).index.tolist()
+    assert learner.next_page(within=0) == (0, bits[0].idxmax())
+
+
+def test_a_new_category_is_shown_before_it_is_learned(session_of, model, issue):
+    session = session_of(issue)
+    session.pin(0, [3], session.add_category("poem"))
+    result = session.workspace.result(0)
+    assert (result.table()["label"][2], result.confidence[2], result.notices) == ("poem", 1, [])
+    assert result.table()["label"].drop(2).tolist() == np.delete(model.predict(issue), 2).tolist()
+
+
+def test_a_failed_training_is_told_and_loses_nothing(session_of, model, issue, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(learner_module, "train", fail)
+    session = session_of(issue, learning=True)
+    learner = Learner(session)
+    with session.lock:
+        session.pin(0, [6], "story")
+        learner.wake()
+        thread = learner._thread
+    thread.join()
+    assert ("MemoryError" in learner.problem, learner.busy) == (True, False)
+    assert (session.workspace.model, session.workspace.result(0).pins) == (model, {6: "story"})
+
+
+@pytest.mark.parametrize("documents", [1, 8])
+def test_the_estimate_is_low_where_labels_are_noise(documents):
+    pages = pp.datasets.demo()
+    noise = np.random.default_rng(0).choice(list("abcd"), len(pages))
+    pages = pages.assign(page=range(len(pages)), label=noise)
+    pages = pages if documents > 1 else pages.assign(document="one")
+    estimate = finished(cross_validate(pages, None, True))
+    assert estimate.low < 0.25 < estimate.high < 0.5
+
+
+def test_with_every_page_labelled_the_interval_is_wilsons():
+    right = np.arange(30) % 5 > 0
+    estimate = post_stratified(np.arange(30.0), np.ones(30, bool), right, 30)
+    expected = binomtest(24, 30).proportion_ci(method="wilson")
+    assert estimate == pytest.approx((0.8, expected.low, expected.high, 30))
