@@ -24,10 +24,12 @@ def kernel(function: _Function) -> _Function:
     """Compile a loop with numba: cached on disk, and free of the GIL so that threads scale."""
     import numba
 
+    from pgm_pages._base.kernel_cache import KernelCache
+
     compiled = numba.njit(function, nogil=True, **_OPTIONS)
     # With neither the install nor the home folder writable, it compiles on every run.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return cast(_Function, compiled)
 
 

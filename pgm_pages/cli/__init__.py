@@ -7,9 +7,11 @@ inside its functions. A command takes its `options`, calls `output.check_output`
 
 import gc
 import io
+import logging
 import sys
 
 from pgm_pages.cli.commands import app
+from pgm_pages.cli.console import note
 
 
 def main() -> None:
@@ -18,7 +20,21 @@ def main() -> None:
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    _announce_compiling()
     try:
         app(prog_name="pgm-pages")
     finally:
         gc.freeze()
+
+
+def _announce_compiling() -> None:
+    """Say once why the first run is slow."""
+    log = logging.getLogger("pgm_pages.compiling")
+
+    def announce(record: logging.LogRecord) -> bool:
+        note(record.getMessage())
+        log.setLevel(logging.WARNING)
+        return False
+
+    log.setLevel(logging.INFO)
+    log.addFilter(announce)

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pgm_pages.cli import options
-from pgm_pages.cli.copies import COPY_FORMATS, copies_asked_for
 from pgm_pages.cli.evidence import is_pin, is_table
 from pgm_pages.cli.inputs import files_read, reading_job
-from pgm_pages.cli.output import check_output, emit, format_of
+from pgm_pages.cli.output import check_output, emit, format_of, has_columns
 from pgm_pages.cli.streams import carried_out
 from pgm_pages.errors import SettingError
 
@@ -25,7 +25,10 @@ EXAMPLES = options.examples(
     "pgm-pages classify packages/ --format mets -o structured/",
 )
 
-ResultFormat = StrEnum("ResultFormat", [*options.TableFormat, *COPY_FORMATS])  # type: ignore[misc]
+_PAGES = ("document", "page", "label", "probability")
+_RUNS = ("document", "label", "first_page", "last_page", "pages", "confidence", "min_probability")
+
+ResultFormat = StrEnum("ResultFormat", [*options.TableFormat, "mets", "iiif", "pdf"])  # type: ignore[misc]
 
 
 def classify(
@@ -90,13 +93,15 @@ def classify(
     from pgm_pages.collection.workers import start_workers
 
     with start_workers(jobs, scheduler, preload=["pgm_pages.sequence.labelling"]) as workers:
+        from pgm_pages.cli.copies import Copies
+
         column, labels = _known_labels(evidence, labels)
         read = files_read(inputs, model, labels, label_map, into)
-        copy = copies_asked_for(inputs, output, format, into, read)
+        copy = Copies.asked_for(inputs, output, format, into, read)
         if copy is None:
             if replace_structure:
                 raise SettingError("--replace is for a copy of a METS file, IIIF manifest or PDF")
-            check_output(output, read)
+            check_output(output, read, partial(has_columns, _RUNS if sections else _PAGES))
             format_of(output, format)
         job = replace(
             reading_job(where, labels, label_map),
@@ -107,7 +112,7 @@ def classify(
         )
         with carried_out("Labelling", inputs, job, workers, output) as run:
             if copy is not None:
-                copy(run, replace_structure)
+                copy.write(run, replace_structure)
             elif sections:
                 from pgm_pages.formats import sections_of
 

@@ -42,13 +42,14 @@ def demo(
 ) -> None:
     """See what context does, on a small invented magazine."""
     from pgm_pages import datasets
+    from pgm_pages.formats import read_table
 
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"a report is HTML: end the name {output} in .html")
     check_output(output)
     pages, model = datasets.demo(), datasets.demo_model()
     if save_pages:
-        check_output(save_pages)
+        check_output(save_pages, (), lambda path: read_table(path).equals(pages))
         format_of(save_pages)
         emit(pages, save_pages)
     print(*_story(model, pages), sep="\n\n", end="\n\n", flush=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pgm_pages.cli.console import note
 from pgm_pages.cli.inputs import one_document, read_inputs
-from pgm_pages.errors import InputError, SettingError, listing
+from pgm_pages.errors import SettingError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,10 +30,9 @@ def is_table(evidence: str) -> bool:
 
 
 def category_named(name: str, categories: "Sequence[Category]") -> "Category":
-    found = _matches(name, categories)
-    if len(found) != 1:
-        raise InputError(f"unknown label {name!r}; the model has {listing(categories, 40)}")
-    return found[0]
+    from pgm_pages.documents.labels import LabelMatcher
+
+    return LabelMatcher(categories).category(name.strip())
 
 
 def parse_pin(pin: str, categories: "Sequence[Category]") -> tuple[int, Any]:
@@ -42,13 +41,15 @@ def parse_pin(pin: str, categories: "Sequence[Category]") -> tuple[int, Any]:
     >>> [parse_pin(pin, ["a", "b", "c"]) for pin in ("3=A", "3!=a,b", "3=a:0.8,b:0.2")]
     [(3, {'a': 1.0}), (3, {'c': 1.0}), (3, {'a': 0.8, 'b': 0.2})]
     """
-    match = _PIN.fullmatch(pin)
+    from pgm_pages.documents.labels import LabelMatcher
+
+    match, find = _PIN.fullmatch(pin), LabelMatcher(categories).find
     assert match
     text = match["labels"]
     likelihoods: dict[Category, float] = {}
-    for part in [text] if _matches(text, categories) else text.split(","):
+    for part in [text] if find(text) is not None else text.split(","):
         name, colon, number = part.rpartition(":")
-        if not colon or _matches(part, categories):
+        if not colon or find(part) is not None:
             name, number = part, "1"
         elif match["negated"]:
             raise SettingError(f"--evidence {pin}: give likelihoods with =, not with !=")
@@ -70,11 +71,12 @@ def document_with_evidence(
     categories: "Sequence[Category]",
 ) -> "tuple[pd.DataFrame, dict[int, Any]]":
     """One document and what is known of it. Pins multiply, and override a table or column."""
-    from pgm_pages.documents.selection import column_named, select
+    from pgm_pages.documents.selection import absent_values, column_named, refuse_absent, select
     from pgm_pages.formats.corrections import read_corrections
 
     pages = read_inputs(inputs)
     document = one_document(select(pages, where), name)
+    refuse_absent(absent_values(pages, where))
     known: dict[int, Any] = {}
     for source in (item for item in evidence or () if not is_pin(item)):
         if is_table(source):
@@ -91,8 +93,3 @@ def document_with_evidence(
         before = pinned.get(page, dict.fromkeys(categories, 1.0))
         pinned[page] = {label: before.get(label, 0) * value for label, value in cell.items()}
     return document, known | pinned
-
-
-def _matches(name: str, categories: "Sequence[Category]") -> "list[Category]":
-    exact = [category for category in categories if str(category) == name.strip()]
-    return exact or [c for c in categories if str(c).casefold() == name.strip().casefold()]

@@ -7,12 +7,14 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
 
 from pgm_pages.cli.console import note
+from pgm_pages.cli.shared import add_shared_options
 from pgm_pages.errors import PgmPagesError, PgmPagesWarning
 
 FAILED = 1
@@ -26,9 +28,13 @@ _PARTICULARS = re.compile(r"'[^']*'|(?<!\S)\S*[\d/\\.]\S*")
 
 
 class GuardedGroup(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        add_shared_options(self)
+
     def invoke(self, ctx: Any) -> Any:
         with _plain_errors(), _plain_warnings(ctx.params["all_warnings"]):
-            result = super().invoke(ctx)
+            result = copy_context().run(super().invoke, ctx)
             sys.stdout.flush()
             return result
 

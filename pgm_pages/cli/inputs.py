@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pgm_pages.cli.console import counted, note, progress
+from pgm_pages.cli.shared import input_format
 from pgm_pages.errors import InputError, ModelFileError, SettingError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from pgm_pages.collection.job import Job
+    from pgm_pages.collection.run import Run
     from pgm_pages.collection.workers import Workers
     from pgm_pages.ranking.ranker import CategoryRanker
     from pgm_pages.sequence.classifier import PageClassifier
@@ -76,6 +78,8 @@ def reading_job(
         where=tuple(where or ()),
         labels=None if labels is None else str(labels),
         label_map=tuple(renaming.items()),
+        map_is_typed=not any(map(os.path.isfile, label_map or ())),
+        input_format=input_format.get(),
     )
 
 
@@ -93,8 +97,15 @@ def read_inputs(
     with running(inputs, reading_job(where, labels, label_map), workers or Workers()) as run:
         with progress("Reading", unit="pages") as advance:
             run.work(advance)
+        note_passed_over(run)
         raise_failures(run.failures)
         return run.page_table()
+
+
+def note_passed_over(run: "Run") -> None:
+    if run.passed_over:
+        examples = ", ".join(run.first_passed_over) + ", ..." * (run.passed_over > 3)
+        note(f"Passed over {counted(run.passed_over, 'other file')}: {examples}")
 
 
 def raise_failures(failures: Sequence[str], consequence: str = "") -> None:

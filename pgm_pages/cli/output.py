@@ -1,24 +1,36 @@
 """Where a result goes: a table on a terminal, CSV in a pipe, or the file given by `-o`."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
 
 from pgm_pages._base.atomic import PathLike, refuse_overwriting, writing
-from pgm_pages.errors import ModelFileError, OutputError, SettingError
+from pgm_pages.cli.shared import forced
+from pgm_pages.errors import OutputError, PgmPagesError, SettingError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PICTURE_SUFFIXES = (".svg", ".png", ".pdf")
 
+_PICTURE = b"/Creator (pgm-pages)"
 
-def check_output(output: Path | None, inputs: Iterable[PathLike] = ()) -> None:
+
+def check_output(
+    output: Path | None,
+    inputs: Iterable[PathLike] = (),
+    is_earlier_result: Callable[[Path], bool] | None = None,
+) -> None:
     """Refuse, before any work is done, a file that cannot or must not be written.
 
-    `inputs` are the files and folders that the command reads, its model among them.
+    `inputs` are the files and folders that the command reads, its model among them. Without
+    `is_earlier_result`, only a volume is protected here, and `emit` protects a table.
     """
     if output is None:
         return
@@ -47,20 +59,49 @@ def check_output(output: Path | None, inputs: Iterable[PathLike] = ()) -> None:
         raise OutputError(f"cannot write {output}: there is no folder {output.parent}")
     if not os.access(folder, os.W_OK):
         raise OutputError(f"cannot write {output}: its folder is read-only")
+    require_replaceable(output, is_earlier_result or _is_no_volume)
+
+
+def require_replaceable(output: Path, is_earlier_result: Callable[[Path], bool]) -> None:
+    """Whatever else a file holds may be a person's work, or a book named by a slip."""
+    if forced.get() or not (output.is_file() and output.stat().st_size):
+        return
+    with suppress(PgmPagesError):
+        if is_earlier_result(output):
+            return
+    raise OutputError(
+        f"{output} is not an earlier result of this command, and is not overwritten: choose "
+        "another name, or give --force"
+    )
+
+
+def has_columns(columns: Iterable[object], table: Path) -> bool:
+    """Whether a table has just these columns, apart from those that only some inputs give."""
+    from pgm_pages.formats.files import File
+    from pgm_pages.formats.tables import read_batches
+
+    names = [str(name) for name in columns]
+    with closing(read_batches(File(str(table)), names)) as batches:
+        found = next(batches).column_names
+    found = re.split(r"\s{2,}", found[0]) if len(found) == 1 else found  # aligned for people
+    return all(name.endswith(("printed_page", "page_id")) for name in set(names) ^ set(found))
+
+
+def _is_no_volume(path: Path) -> bool:
+    from pgm_pages.formats.files import File
+    from pgm_pages.formats.format import Head, TableFormat
+    from pgm_pages.formats.registry import FORMATS
+
+    head = Head.of(File(str(path)))
+    format = next((format for format in FORMATS if format.sniff(head)), None)
+    return format is None or isinstance(format, TableFormat) or _PICTURE in path.read_bytes()
 
 
 def check_model_output(output: Path, inputs: Iterable[PathLike]) -> None:
     """As `check_output`. `train -o a.csv b.csv` must not put a model where a table was."""
-    check_output(output, inputs)
-    if output.suffix.lower() != ".pgmp" and output.exists() and output.stat().st_size:
-        from pgm_pages.models import load
+    from pgm_pages.models import load
 
-        try:
-            load(output)
-        except ModelFileError:
-            raise OutputError(
-                f"{output} is not a model, and is not overwritten: choose a name such as mine.pgmp"
-            ) from None
+    check_output(output, inputs, lambda path: path.suffix.lower() == ".pgmp" or bool(load(path)))
 
 
 def is_picture(output: Path | None) -> TypeGuard[Path]:
@@ -101,7 +142,11 @@ def emit(
     from pgm_pages.formats.tables import write_table
 
     format = format_of(output, format)
-    parts = [tables] if isinstance(tables, pd.DataFrame) else tables
+    parts = iter([tables] if isinstance(tables, pd.DataFrame) else tables)
+    if output is not None and output.exists():
+        first = list(islice(parts, 1))
+        require_replaceable(output, partial(has_columns, columns or chain(*first)))
+        parts = chain(first, parts)
     if format == "table":
         emit_text(display.rendered(parts, to_file=output is not None), output, inputs=inputs)
     elif format == "json":

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pgm_pages.cli.console import counted, note, progress
-from pgm_pages.cli.inputs import raise_failures
+from pgm_pages.cli.inputs import note_passed_over, raise_failures
 
 if TYPE_CHECKING:
     from pgm_pages.collection.job import Job
@@ -36,7 +36,10 @@ def carried_out(
         raise_failures(run.failures)
     if output:
         earlier = f"; {run.resumed_pages:,} came from an earlier run" if run.resumed_pages else ""
-        amount = f"{counted(run.pages, 'page')} of {counted(run.documents, 'document')}"
-        note(f"Wrote {output}: {amount}{earlier}.")
-    retry = ". The same command retries only those" if output and output.is_file() else ""
+        chosen = f", with labels on {run.pages:,}" if run.unlabelled else ""
+        pages = counted(run.pages + run.unlabelled, "page")
+        amount = f"{pages} of {counted(run.documents, 'document')}"
+        note(f"Wrote {output}: {amount}{chosen}{earlier}.")
+    note_passed_over(run)
+    retry = ". The same command retries only those" if output else ""
     raise_failures(run.failures, f"; the output holds the rest{retry}")

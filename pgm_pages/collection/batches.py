@@ -1,9 +1,8 @@
-"""A worker's task: read some pieces and label them together, so that small ones are cheap."""
+"""A worker's task: read some items and label them together, so that small ones are cheap."""
 
 import threading
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from time import perf_counter
 from typing import NamedTuple
 
@@ -11,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pgm_pages.collection.job import Job, LoadedJob, loaded
-from pgm_pages.collection.pieces import Piece
+from pgm_pages.collection.items import WorkItem
+from pgm_pages.collection.job import Job, LoadedJob, Report, loaded
 from pgm_pages.documents.annotations import MisfitError
 from pgm_pages.documents.selection import NoRowsError, select, splits_documents
 from pgm_pages.errors import OutputError, PgmPagesError, PgmPagesWarning
@@ -25,41 +24,28 @@ _OPTIONAL = {"label", "printed_page", "page_id", "start", "title", "level"}
 _ONE_AT_A_TIME = threading.Lock()
 
 
-@dataclass
-class Report:
-    """What became of one piece. It is stored as JSON."""
-
-    source: str
-    pages: int = 0
-    documents: list[str] = field(default_factory=list)
-    failures: list[tuple[str | None, str]] = field(default_factory=list)
-    """The document, or None for the whole piece, and what went wrong."""
-    matched: list[str] = field(default_factory=list)
-    why_empty: str | None = None
-
-
 class Outcome(NamedTuple):
     reports: list[Report]
     rows: pa.Table
-    """The pieces' results end to end, as many rows for each as its report has `pages`."""
+    """The items' results end to end, as many rows for each as its report has `pages`."""
     warnings: list[str]
     seconds: float
 
     @classmethod
-    def failure(cls, piece: Piece, problem: str) -> "Outcome":
-        if isinstance(piece.content, pd.DataFrame):
-            first, last = piece.content["document"].iloc[[0, -1]]
+    def failure(cls, item: WorkItem, problem: str) -> "Outcome":
+        if isinstance(item.content, pd.DataFrame):
+            first, last = item.content["document"].iloc[[0, -1]]
             problem = f"documents {first!r} to {last!r}: {problem}"
-        return cls([Report(piece.source, failures=[(None, problem)])], pa.table({}), [], 0.0)
+        return cls([Report(item.source, failures=[(None, problem)])], pa.table({}), [], 0.0)
 
 
-def run_batch(job: Job, digest: str, pieces: Sequence[Piece]) -> Outcome:
+def run_batch(job: Job, digest: str, items: Sequence[WorkItem]) -> Outcome:
     with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PgmPagesWarning)
         batch = _Batch(loaded(job, digest))
         start = perf_counter()
-        for piece in pieces:
-            batch.add(piece)
+        for item in items:
+            batch.add(item)
         rows = batch.finish()
     ours = (str(found.message) for found in caught if issubclass(found.category, PgmPagesWarning))
     return Outcome(batch.reports, rows, list(dict.fromkeys(ours)), perf_counter() - start)
@@ -82,11 +68,11 @@ class _Batch:
         self._pages = 0
         self._results: list[tuple[np.ndarray, pa.Table]] = []
 
-    def add(self, piece: Piece) -> None:
-        report = Report(piece.source)
+    def add(self, item: WorkItem) -> None:
+        report = Report(item.source)
         self.reports.append(report)
         try:
-            for table in piece.tables(self.task.job.refuse_unfit):
+            for table in item.tables(self.task.job.refuse_unfit):
                 self._admit(table, report)
         except Exception as error:
             report.failures.append((None, problem_in(error)))
@@ -107,9 +93,7 @@ class _Batch:
 
     def _admit(self, table: pd.DataFrame, report: Report) -> None:
         try:
-            pages, matched = self.task.relabelled(table)
-            report.matched += matched
-            self._queue(_selected(pages, self.task.job), report)
+            self._queue(_selected(self.task.relabelled(table, report), self.task.job), report)
         except NoRowsError as error:
             report.why_empty = str(error)
         except MisfitError as error:
@@ -141,7 +125,7 @@ class _Batch:
             self._process(pd.concat(tables, ignore_index=True).set_axis(index))
 
     def _process(self, pages: pd.DataFrame) -> None:
-        """Pages are indexed by their piece."""
+        """Pages are indexed by their item."""
         try:
             result = self.task.result(pages)
             self._results.append((result.index.to_numpy(), _as_arrow(result)))

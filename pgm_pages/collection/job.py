@@ -1,7 +1,7 @@
 """What a run does to each page table, in a form that any worker can load for itself."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +10,11 @@ import pandas as pd
 from pgm_pages import __version__
 from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.labels import Category, encode_labels
-from pgm_pages.documents.selection import column_named
+from pgm_pages.documents.selection import absent_values, column_named
 from pgm_pages.errors import SettingError
 from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.files import File
-from pgm_pages.formats.label_maps import map_labels
+from pgm_pages.formats.label_maps import labels_in, map_labels
 from pgm_pages.models import load_page_model, locate
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class Job:
     labels: str | None = None
     """A table of labels. They replace the pages' own, and are evidence."""
     label_map: tuple[tuple[Any, Any], ...] = ()
+    map_is_typed: bool = True
+    input_format: str | None = None
     evidence: str | None = None
     """A column of known labels."""
     engine: "EngineName" = "native"
@@ -50,28 +52,49 @@ class Job:
         return state.hexdigest()
 
 
+@dataclass
+class Report:
+    """What became of one item. It is stored as JSON."""
+
+    source: str
+    pages: int = 0
+    documents: list[str] = field(default_factory=list)
+    failures: list[tuple[str | None, str]] = field(default_factory=list)
+    """The document, or None for the whole item, and what went wrong."""
+    matched: list[str] = field(default_factory=list)
+    """The documents of which the table of labels says something."""
+    labels: list[str] = field(default_factory=list)
+    """Those that the pages had before the label map."""
+    absent: list[str] | None = None
+    """The values that the conditions name and no row has."""
+    why_empty: str | None = None
+
+
 @dataclass(frozen=True)
 class LoadedJob:
     job: Job
     model: "PageModel | None"
     given: Annotations | None
 
-    def relabelled(self, pages: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-        """The pages with their final `label` and any `KNOWN`, and the documents `given` labels."""
-        job, renaming = self.job, dict(self.job.label_map)
-        given, matched = None, list[str]()
+    def relabelled(self, pages: pd.DataFrame, report: Report) -> pd.DataFrame:
+        """The pages with their final `label` and any `KNOWN`. What matched goes in the report."""
+        job, given = self.job, None
         if self.given is not None and (matched := self.given.among(pages["document"].unique())):
+            report.matched += matched
             given = self.given.column(pages, self._categories(pages))
             pages = self.given.applied(pages, self._categories(pages))
-        if renaming:
-            pages = map_labels(pages, renaming)
+        if job.label_map:
+            report.labels += map(str, labels_in(pages))
+            pages = map_labels(pages, dict(job.label_map))
+        absent = absent_values(pages, job.where)
+        report.absent = absent if report.absent is None else [*{*absent} & {*report.absent}]
         if self.model is not None and (job.evidence or given is not None):
             known = pages[column_named(pages, job.evidence)] if job.evidence else None
             if given is not None:
                 others = None if known is None else known.astype(object)
                 known = pages["label"].astype(object).where(given.notna(), others)
             pages = pages.assign(**{KNOWN: known})
-        return pages, matched
+        return pages
 
     def result(self, pages: pd.DataFrame) -> pd.DataFrame:
         """A row for each page, under that page's index."""

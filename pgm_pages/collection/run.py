@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -15,21 +16,24 @@ import pyarrow.compute as pc
 
 from pgm_pages._base.atomic import PathLike, refuse_overwriting
 from pgm_pages.collection.batches import PAGES_AT_ONCE, Outcome, problem_in, run_batch
+from pgm_pages.collection.checkpoint import Checkpoint, checkpoint_for
+from pgm_pages.collection.items import WorkItem, key_of
 from pgm_pages.collection.job import Job, loaded
-from pgm_pages.collection.journal import Journal, journal_for
-from pgm_pages.collection.pieces import Piece, key_of
 from pgm_pages.collection.workers import Workers
 from pgm_pages.documents.labels import in_one_spelling
-from pgm_pages.documents.selection import Condition
+from pgm_pages.documents.selection import Condition, refuse_absent
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.formats.discovery import find_volumes
+from pgm_pages.formats.files import File
+from pgm_pages.formats.label_maps import check_label_map
 from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
 from pgm_pages.formats.tables.columns import STRING, as_frame, joined
+from pgm_pages.formats.volumes import Volume
 
 BATCH_SECONDS = 0.5
 """Long enough to dwarf a batch's fixed cost, short enough to share out and to lose."""
 MIN_BATCH_BYTES, MAX_BATCH_BYTES = 128 << 10, 64 << 20
-MAX_BATCH_PIECES = 1000
+MAX_BATCH_ITEMS = 1000
 
 
 class Run:
@@ -40,14 +44,17 @@ class Run:
         inputs: Sequence[PathLike],
         job: Job,
         workers: Workers,
-        journal: Journal,
+        checkpoint: Checkpoint,
         output: Path | None,
     ) -> None:
         for condition in job.where:
             Condition.parse(condition)
         self.inputs, self.job, self.output = inputs, job, output
-        self.workers, self.journal = workers, journal
-        self.pages = self.documents = self.resumed_pages = 0
+        self.workers, self.checkpoint = workers, checkpoint
+        self.pages = self.documents = self.resumed_pages = self.passed_over = 0
+        self.unlabelled = 0
+        """Pages that were not chosen, and are in a copy all the same."""
+        self.first_passed_over: list[str] = []
         self.failures: list[str] = []
         self._digest = job.digest()
         self._given = loaded(job, self._digest).given
@@ -57,19 +64,19 @@ class Run:
 
     def work(self, advance: Callable[[int], None]) -> None:
         """`advance` is told each number of pages done."""
-        self._do(self._volumes(), advance)
+        self._do(self._items(), advance)
         if self.job.model or self.job.labels:
             self._reunite()
         self._tally()
 
     def tables(self) -> Iterator[pa.Table]:
         """The results, all with the same columns."""
-        schemas = self.journal.schemas()
+        schemas = self.checkpoint.schemas()
         header = joined([schema.empty_table() for schema in schemas]) if schemas else None
         divided = pa.array(self._divided, STRING)
         waiting, pages = [header], 0
         for is_reunited in (False, True):
-            for rows in self.journal.rows(self._reunited, is_reunited):
+            for rows in self.checkpoint.rows(self._reunited, is_reunited):
                 if len(divided) and not is_reunited:
                     rows = rows.filter(pc.invert(pc.is_in(rows["document"], divided)))
                 waiting.append(rows)
@@ -89,17 +96,30 @@ class Run:
         pages = as_frame(joined(list(self.tables())), PAGE_COLUMNS)
         return pages.assign(label=in_one_spelling(pages["label"])) if "label" in pages else pages
 
-    def _volumes(self) -> Iterator[Piece]:
+    def volumes(self) -> Iterator[Volume]:
+        """Those of the inputs, apart from copies that an earlier run wrote among them."""
+        self.passed_over, self.first_passed_over = 0, []
+        copies = self.output.resolve() if self.output and self.output.is_dir() else None
+        found = find_volumes(self.inputs, format=self.job.input_format, passed_over=self._pass_over)
+        for volume in found:
+            if not (copies and volume.sources[0].on_disk.resolve().is_relative_to(copies)):
+                yield volume
+
+    def _pass_over(self, file: File) -> None:
+        self.passed_over += 1
+        self.first_passed_over += [str(file)] * (self.passed_over <= 3)
+
+    def _items(self) -> Iterator[WorkItem]:
         protected = self.output if self.output and self.output.is_file() else None
-        for volume in find_volumes(self.inputs):
+        for volume in self.volumes():
             files = volume.files
             if protected:
                 refuse_overwriting(protected, files)
-            yield Piece.of(volume, files, self._digest)
+            yield WorkItem.of(volume, files, self._digest)
 
     def _do(
         self,
-        volumes: Iterable[Piece],
+        volumes: Iterable[WorkItem],
         advance: Callable[[int], None],
         read_here: bool = False,
     ) -> None:
@@ -108,42 +128,42 @@ class Run:
         for batch, outcome in self.workers.map(task, batches):
             if outcome is None:
                 outcome = Outcome.failure(batch[0], "it crashed a worker, or ran it out of memory")
-            self.journal.record([piece.key for piece in batch], outcome)
+            self.checkpoint.record([item.key for item in batch], outcome)
             advance(len(outcome.rows))
-            pace = sum(piece.size for piece in batch) / max(outcome.seconds, 1e-3)
+            pace = sum(item.size for item in batch) / max(outcome.seconds, 1e-3)
             fitting = min(pace * BATCH_SECONDS, 4 * self._batch_bytes, MAX_BATCH_BYTES)
             self._batch_bytes = max(fitting, MIN_BATCH_BYTES)
 
     def _undone(
-        self, volumes: Iterable[Piece], advance: Callable[[int], None], read_here: bool
-    ) -> Iterator[Piece]:
+        self, volumes: Iterable[WorkItem], advance: Callable[[int], None], read_here: bool
+    ) -> Iterator[WorkItem]:
         for volume in volumes:
-            pieces = volume.chunks() if read_here or volume.is_large_table else iter([volume])
-            while piece := self._next_of(volume, pieces):
-                pages = self.journal.plan(piece.key, volume.key)
+            items = volume.chunks() if read_here or volume.is_large_table else iter([volume])
+            while item := self._next_of(volume, items):
+                pages = self.checkpoint.plan(item.key, volume.key)
                 if pages is None:
-                    yield piece
+                    yield item
                 else:
                     self.resumed_pages += pages
                     advance(pages)
 
-    def _next_of(self, volume: Piece, pieces: Iterator[Piece]) -> Piece | None:
+    def _next_of(self, volume: WorkItem, items: Iterator[WorkItem]) -> WorkItem | None:
         """A table that breaks off fails as a whole: the rest may belong to any of its documents."""
         try:
-            return next(pieces, None)
+            return next(items, None)
         except Exception as error:
-            self.journal.record([volume.key], Outcome.failure(volume, problem_in(error)))
-        self.journal.unplan(volume.key)
-        self.journal.plan(volume.key, volume.key)
+            self.checkpoint.record([volume.key], Outcome.failure(volume, problem_in(error)))
+        self.checkpoint.unplan(volume.key)
+        self.checkpoint.plan(volume.key, volume.key)
         return None
 
-    def _batches(self, pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    def _batches(self, items: Iterable[WorkItem]) -> Iterator[list[WorkItem]]:
         batch, size = [], 0
-        for piece in pieces:
-            batch.append(piece)
-            size += piece.size
-            is_chunk = isinstance(piece.content, pd.DataFrame)
-            if is_chunk or size >= self._batch_bytes or len(batch) == MAX_BATCH_PIECES:
+        for item in items:
+            batch.append(item)
+            size += item.size
+            is_chunk = isinstance(item.content, pd.DataFrame)
+            if is_chunk or size >= self._batch_bytes or len(batch) == MAX_BATCH_ITEMS:
                 yield batch
                 batch, size = [], 0
         if batch:
@@ -151,12 +171,12 @@ class Run:
 
     def _reunite(self) -> None:
         """Do again, whole, each document that continues from one file into another."""
-        self._divided = divided = self.journal.divided_documents()
+        self._divided = divided = self.checkpoint.divided_documents()
         if not divided:
             return
         sources = {
             volume: report.source
-            for volume, report in self.journal.reports()
+            for volume, report in self.checkpoint.reports()
             if not divided.isdisjoint(report.documents)
         }
         self._reunited = key_of(*sources)
@@ -165,17 +185,17 @@ class Run:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "pages.jsonl")
             with path.open("wb") as file:
-                for volume in self._volumes():
+                for volume in self._items():
                     for table in volume.tables() if sources.pop(volume.key, None) else ():
                         write_table(table[table["document"].isin(divided)], file, "jsonl")
             if sources:
                 raise InputError(f"{next(iter(sources.values()))} changed during the run")
-            whole = Piece(self._reunited, source, 0, next(find_volumes(path)))
+            whole = WorkItem(self._reunited, source, 0, next(find_volumes(path)))
             self._do([whole], lambda _: None, read_here=True)
 
     def _tally(self) -> None:
-        why_empty = None
-        for volume, report in self.journal.reports():
+        why_empty, absent, labels, matched = None, None, set[str](), set[str]()
+        for volume, report in self.checkpoint.reports():
             superseded = set() if volume == self._reunited else self._divided
             failures = [found for found in report.failures if found[0] not in superseded]
             for _, problem in failures:
@@ -185,17 +205,25 @@ class Run:
                 self.documents += len(set(report.documents) - superseded) - len(failures)
             self.pages += report.pages
             why_empty = why_empty or report.why_empty
+            labels.update(report.labels)
+            matched.update(report.matched)
+            if report.absent is not None:
+                absent = set(report.absent) if absent is None else absent & set(report.absent)
         if self._divided:
             self.pages = sum(map(len, self.tables()))
-        for message in self.journal.warnings():
-            warnings.warn(message, PgmPagesWarning, stacklevel=2)
         self.failures = list(dict.fromkeys(self.failures))  # a table's chunks may all fail alike
         if not (self.pages or self.failures):
             raise InputError(why_empty or "the input has no pages")
+        notices: list[str] = []
         if self._given is not None:
-            matched = (name for _, report in self.journal.reports() for name in report.matched)
-            for notice in self._given.check_matched(matched, all_read=not self.failures):
-                warnings.warn(notice, PgmPagesWarning, stacklevel=2)
+            notices += self._given.check_matched(matched, all_read=not self.failures)
+        if not self.failures:  # or else what seems to match nothing may be in a volume that failed
+            refuse_absent(absent or ())
+            notices += check_label_map(
+                dict(self.job.label_map), sorted(labels), self.job.map_is_typed
+            )
+        for notice in chain(self.checkpoint.warnings(), notices):
+            warnings.warn(notice, PgmPagesWarning, stacklevel=2)
 
 
 @contextmanager
@@ -207,7 +235,7 @@ def running(
 ) -> Iterator[Run]:
     """A run that resumes whatever was interrupted on the way to `output`.
 
-    Write the output inside the block. If that ends well and no volume failed, the journal goes.
+    Write the output inside the block. If that ends well and no volume failed, the checkpoint goes.
     """
     if not workers.shares_directory:
         inputs = [_absolute(path) for path in inputs]
@@ -216,10 +244,10 @@ def running(
             model=job.model and (_absolute(job.model) if Path(job.model).is_file() else job.model),
             labels=job.labels and _absolute(job.labels),
         )
-    with journal_for(output) as journal:
-        run = Run(inputs, job, workers, journal, output)
+    with checkpoint_for(output) as checkpoint:
+        run = Run(inputs, job, workers, checkpoint, output)
         yield run
-        journal.is_spent = not run.failures
+        checkpoint.is_spent = not run.failures
 
 
 def _absolute(path: PathLike) -> str:

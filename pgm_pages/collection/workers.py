@@ -138,7 +138,7 @@ class _Cluster(_Remote):
         try:
             from distributed import Client, KilledWorker
         except ImportError:
-            raise SettingError("--scheduler needs Dask: install pgm-pages[cluster]") from None
+            raise SettingError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS)
         except (OSError, ValueError) as error:

@@ -19,17 +19,22 @@ from pgm_pages.formats.registry import (
     DAMAGED,
     DJVU,
     FEATURES,
+    IMAGES,
     METS,
     PAGE_FORMATS,
     PDF,
     SCANDATA,
     TEI,
     TEXT,
+    TEXT_PAGES,
     ZIP,
+    format_named,
     recognise,
 )
+from pgm_pages.formats.series import in_page_order, shape
 from pgm_pages.formats.tables import TABLE_FORMATS
-from pgm_pages.formats.volumes import LONGEST_LONE_PAGE, Volume
+from pgm_pages.formats.usable import LONGEST_LONE_PAGE
+from pgm_pages.formats.volumes import Volume
 
 MAX_FOLDER_DEPTH = 64
 
@@ -42,54 +47,142 @@ _NOT_A_PAGE = re.compile(
     r"|volumes?-not-found|bagit|bag-info|(tag)?manifest-\w+)(\.\w+)?",
     re.I,
 )
-_LARGEST_NUMBERED_PAGE = 100_000
+_NAMED_AS_A_PAGE = re.compile(r"(^|[\W_\d])(p|pg|page|seq|leaf|seite)[\W_]*\d", re.I)
+_LARGEST_PAGE = 100_000
+"""In bytes. Only a file that is named as a page is taken for one as long as a newspaper's."""
+_IMAGE_FOLDER = re.compile(
+    r"(.*[\W_])?(images?|imgs?|scans?|thumb(nail)?s?|masters?|access|originals?|default|max|min"
+    r"|media|fig(ure)?s|covers|jpe?gs?|jp2s?|tiff?s?|pngs?)([\W_].*)?",
+    re.I,
+)
 _SAYS_NOTHING = {"mets", "meta"}
-_NUMBER = re.compile(r"[0-9]+")
 
 
-def find_volumes(inputs: PathLike | Iterable[PathLike]) -> Iterator[Volume]:
+def find_volumes(
+    inputs: PathLike | Iterable[PathLike],
+    *,
+    format: str | None = None,
+    passed_over: Callable[[File], object] = id,
+) -> Iterator[Volume]:
     """Every volume in some files, folders and zips, lazily and always in the same order.
 
     A volume is named after its file or folder, by its path below the input, and no two share a
-    name. Nothing is raised here: what cannot be read becomes a volume that raises when it is read.
+    name. What cannot be read becomes a volume that raises when it is read. `format` overrules what
+    files are recognised as, and `passed_over` is called with each file that is part of no volume.
     """
+    search = _Search(format_named(format) if format else None, passed_over)
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = list({os.path.realpath(path): os.fspath(path) for path in given}.values())
-    runs = _runs_of_pages(paths)
+    runs = search.runs_of_pages(paths)
     followers = {file.path for run in runs.values() for file in run.sources} - set(runs)
     paths = [path for path in paths if path not in followers]
-    neighbours = cache(Folder)
     taken: set[str] = set()
     places = [str(Path(path).parent) if path in runs else path for path in paths]
     for path, name, prefix in zip(paths, *_input_names(places), strict=True):
-        found = False
-        for volume in (
-            [replace(runs[path], name=name)]
-            if path in runs
-            else _in_input(File(path), name, prefix, neighbours)
-        ):
-            unique = _unused(volume, taken)
-            taken.add(unique)
-            found = True
-            yield replace(volume, name=unique)
-        if not found:
-            yield _bad(File(path), name, f"{path} holds no pages: expected {_FORMATS}")
+        before = len(taken)
+        file = File(path)
+        found = (
+            [replace(runs[path], name=name)] if path in runs else search.input(file, name, prefix)
+        )
+        for volume in found:
+            taken.add(unique := _unused(volume, taken))
+            yield replace(volume, name=unique, in_given_order=format is not None)
+        if len(taken) == before:
+            yield _bad(file, name, f"{path} holds no pages: expected {format or _FORMATS}")
 
 
-def _runs_of_pages(paths: list[str]) -> dict[str, Volume]:
-    """A shell makes `book/*.txt` a list of pages. Each such volume, under the first path given."""
-    alike = defaultdict(list)
-    for file in map(File, paths):
-        alike[file.parent, _shape(file)].append(file)
-    runs = {}
-    for files in (files for files in alike.values() if len(files) > 1):
-        format = recognise(files[0])
-        if isinstance(format, PageFormat) and not any(
-            is_whole_volume(file, format) for file in files
-        ):
-            in_order = sorted(files, key=lambda file: natural_order(file.name))
-            runs[files[0].path] = Volume("", format, tuple(in_order))
-    return runs
+class _Search:
+    def __init__(self, wanted: Format | None, passed_over: Callable[[File], object]) -> None:
+        self._wanted, self._passed_over = wanted, passed_over
+        self._neighbours = cache(Folder)
+        self._images = 0
+        """How many have been passed over."""
+
+    def runs_of_pages(self, paths: list[str]) -> dict[str, Volume]:
+        """A shell makes `book/*.txt` a list of pages. Each such volume, under its first path."""
+        alike = defaultdict(list)
+        for file in map(File, paths):
+            alike[file.parent, file.suffix].append(file)
+        runs = {}
+        for files in (files for files in alike.values() if len(files) > 1):
+            format = None if files[0].is_folder else self._wanted or recognise(files[0])
+            if isinstance(format, PageFormat):
+                whole = _whole_volumes(files, format)
+                pages = [file for file in files if file not in whole]
+                if len(set(map(shape, pages))) < len(pages):
+                    runs[pages[0].path] = Volume("", format, in_page_order(pages))
+        return runs
+
+    def input(self, file: File, name: str, prefix: str) -> Iterator[Volume]:
+        if file.is_folder:
+            yield from self._folder(file, name, prefix)
+            return
+        format = recognise(file)
+        try:
+            if format == ZIP:
+                namesakes = (
+                    () if self._wanted else self._neighbours(file.parent).namesakes(file.stem)
+                )
+                mets = next((other for other in namesakes if recognise(other) == METS), None)
+                if mets is None:
+                    yield from self._folder(File("", file), name, prefix)
+                    return
+                file, format = mets, METS
+            if format is None and not file.suffix and b"\0" not in file.head(4096):
+                format = TEXT
+            format = self._wanted or format
+            folder = self._neighbours(file.parent) if format in (METS, DJVU) else None
+            yield _of_file(file, format, name, folder)
+        except InputError as error:
+            yield _bad(file, name, str(error))
+
+    def _folder(
+        self, source: File, name: str, prefix: str, above: tuple[str, ...] = (), owned: bool = False
+    ) -> Iterator[Volume]:
+        """A folder's volumes. If it is `owned` by a METS file further up, only other METS count."""
+        real = str(source) if source.archive else os.path.realpath(source.path)
+        if real in above:
+            return
+        try:
+            if len(above) > MAX_FOLDER_DEPTH:
+                raise InputError(f"{source}: folders are nested more than {MAX_FOLDER_DEPTH} deep")
+            folder = Folder(source, self._wanted)
+        except InputError as error:
+            yield _bad(source if source.path else source.archive or source, name, str(error))
+            return
+        volumes, claimed = _packages(folder)
+        loose = [] if owned else [file for file in folder.files if file not in claimed]
+        zips = [file for file in loose if folder.format(file) == ZIP]
+        volumes += _loose_volumes(folder, loose)
+        used = {*zips, *(file for volume in volumes for file in volume.sources)}
+        for file in (file for file in loose if file not in used):
+            self._images += file.suffix in IMAGES
+            self._passed_over(file)
+        inner = folder.folders + zips
+        alone = len(volumes) == 1 and claimed.issuperset(inner)
+        for volume in sorted(volumes, key=lambda volume: natural_order(volume.sources[0].name)):
+            is_folder = volume.name.lower() in {"", *_SAYS_NOTHING}
+            is_folder |= alone and volume.format in (METS, DJVU, SCANDATA)
+            yield replace(volume, name=name if is_folder else prefix + volume.name)
+        stems = {volume.sources[0].stem for volume in volumes}
+        for entry in inner:
+            is_zip = not entry.is_folder
+            title = entry.stem if is_zip else entry.name
+            # A zip usually wraps its files in one folder of its own name.
+            wraps = source.archive is not None and not source.path and title == source.name
+            images, is_empty = self._images, True
+            for volume in self._folder(
+                File("", entry) if is_zip else entry,
+                name if wraps else prefix + title,
+                prefix if wraps else f"{prefix}{title}/",
+                (*above, real),
+                entry in claimed or (owned and not volumes),
+            ):
+                is_empty = False
+                yield volume
+            is_a_book = not (wraps or title in stems or _IMAGE_FOLDER.fullmatch(title))
+            if is_empty and is_a_book and self._images - images > 1:
+                yield _bad(entry, prefix + title, f"{entry} has only images: run OCR on them")
 
 
 def _input_names(paths: list[str]) -> tuple[list[str], list[str]]:
@@ -123,72 +216,6 @@ def _unused(volume: Volume, taken: set[str]) -> str:
     return f"{volume.name} ({len(taken) + 1})"
 
 
-def _in_input(
-    source: File, name: str, prefix: str, neighbours: Callable[[File], Folder]
-) -> Iterator[Volume]:
-    if source.on_disk.is_dir():
-        yield from _in_folder(source, name, prefix)
-        return
-    format = recognise(source)
-    try:
-        if format == ZIP:
-            beside = [
-                mets
-                for mets in neighbours(source.parent).namesakes(source.stem)
-                if recognise(mets) == METS
-            ]
-            if not beside:
-                yield from _in_folder(File("", source), name, prefix)
-                return
-            source, format = beside[0], METS
-        if format is None and not source.suffix and b"\0" not in source.head(4096):
-            format = TEXT
-        folder = neighbours(source.parent) if format in (METS, DJVU) else None
-        yield _of_file(source, format, name, folder)
-    except InputError as error:
-        yield _bad(source, name, str(error))
-
-
-def _in_folder(
-    source: File, name: str, prefix: str, above: tuple[str, ...] = (), owned: bool = False
-) -> Iterator[Volume]:
-    """A folder's volumes. If it is `owned` by a METS file further up, only other METS count."""
-    real = str(source) if source.archive else os.path.realpath(source.path)
-    if real in above:
-        return
-    try:
-        if len(above) > MAX_FOLDER_DEPTH:
-            raise InputError(f"{source}: folders are nested more than {MAX_FOLDER_DEPTH} deep")
-        folder = Folder(source)
-    except InputError as error:
-        yield _bad(
-            source.archive if source.archive and not source.path else source, name, str(error)
-        )
-        return
-    volumes, claimed = _packages(folder)
-    loose = [] if owned else [file for file in folder.files if file not in claimed]
-    zips = [file for file in loose if folder.format(file) == ZIP]
-    volumes += _loose_volumes(folder, loose)
-    inner, subfolders = folder.folders + zips, set(folder.folders)
-    alone = len(volumes) == 1 and all(entry in claimed for entry in inner)
-    for volume in sorted(volumes, key=lambda volume: natural_order(volume.sources[0].name)):
-        is_folder = volume.name.lower() in {"", *_SAYS_NOTHING}
-        is_folder |= alone and volume.format in (METS, DJVU, SCANDATA)
-        yield replace(volume, name=name if is_folder else prefix + volume.name)
-    for entry in inner:
-        is_zip = entry not in subfolders
-        title = entry.stem if is_zip else entry.name
-        # A zip usually wraps its files in one folder of its own name.
-        wraps = source.archive is not None and not source.path and title == source.name
-        yield from _in_folder(
-            File("", entry) if is_zip else entry,
-            name if wraps else prefix + title,
-            prefix if wraps else f"{prefix}{title}/",
-            (*above, real),
-            entry in claimed or (owned and not volumes),
-        )
-
-
 def _packages(folder: Folder) -> tuple[list[Volume], set[File]]:
     """The volumes that span several files, and every file and folder that belongs to one."""
     volumes, claimed = [], set()
@@ -212,16 +239,16 @@ def _loose_volumes(folder: Folder, files: list[File]) -> list[Volume]:
     """A volume for each file that is one, and one for the files that are its pages."""
     by_format = defaultdict(list)
     for file in files:
-        if not _NOT_A_PAGE.fullmatch(file.name):
-            by_format[folder.format(file)].append(file)
-    whole: list[tuple[File, Format]] = [
-        (file, k) for k in (PDF, TEI, FEATURES) for file in by_format[k]
-    ]
+        format = folder.format(file)
+        is_note = format in (TEXT, TEXT_PAGES) and _NOT_A_PAGE.fullmatch(file.name)
+        if not is_note or (file.suffix and _has_several_pages(file, TEXT)):
+            by_format[format].append(file)
+    whole: list[tuple[File, Format]] = [(f, k) for k in (PDF, TEI, FEATURES) for f in by_format[k]]
     whole += [(file, k) for k in TABLE_FORMATS for file in by_format[k] if holds_pages(file, k)]
     runs: list[Volume] = []
     seen: set[str] = set()
     strays = by_format[DAMAGED] + by_format[None]
-    for format in PAGE_FORMATS:
+    for format in (*PAGE_FORMATS, TEXT_PAGES):
         volumes = _whole_volumes(by_format[format], format)
         whole += [(file, format) for file in by_format[format] if file in volumes]
         pages = [file for file in by_format[format] if file not in volumes]
@@ -229,54 +256,46 @@ def _loose_volumes(folder: Folder, files: list[File]) -> list[Volume]:
             continue
         seen.update(file.stem for file in pages)
         # A broken file named like the pages is one of them: leaving it out would shift the rest.
-        shapes = {_shape(file) for file in pages} if strays else set()
-        broken = [file for file in strays if _shape(file) in shapes]
+        shapes = set(map(shape, pages)) if strays else set()
+        broken = [file for file in strays if shape(file) in shapes]
+        strays = [file for file in strays if shape(file) not in shapes]
+        name = "" if len(pages + broken) > 1 or not whole else pages[0].stem
         problem = _unrecognised(broken[0]) if broken else None
-        strays = [file for file in strays if _shape(file) not in shapes]
-        runs.append(
-            Volume(
-                "" if len(pages + broken) > 1 or not whole else pages[0].stem,
-                format,
-                tuple(pages + broken),
-                problem,
-            )
-        )
+        runs.append(Volume(name, format, in_page_order(pages + broken), problem))
     whole += [(file, DAMAGED) for file in strays if folder.format(file) == DAMAGED]
     stems = Counter(file.stem for file, _ in whole)
     return runs + [
         _of_file(file, format, file.stem if stems[file.stem] == 1 else file.name, folder)
         for file, format in whole
-        if not (
-            format == PDF and file.stem in seen and len(seen) > 1
-        )  # a page's own PDF, as Tesseract writes it
+        # Tesseract can write a PDF of each page beside its text.
+        if not (format == PDF and file.stem in seen and len(seen) > 1)
     ]
 
 
 def _whole_volumes(files: list[File], format: PageFormat) -> set[File]:
-    """The files of several pages, except an odd long one among single pages named like it."""
-    if not files or not (format == TEXT or is_whole_volume(max(files, key=_size), format)):
+    """Files that are named alike are all volumes or, if few of them are long, all pages."""
+    if not files or not (format == TEXT or _has_several_pages(max(files, key=_size), format)):
         return set()
-    long = [file for file in files if is_whole_volume(file, format)]
-    every, longs = Counter(map(_shape, files)), Counter(map(_shape, long))
-    return {file for file in long if 4 * longs[_shape(file)] > every[_shape(file)]}
+    long = [
+        f for f in files if (format == TEXT and _is_too_long(f)) or _has_several_pages(f, format)
+    ]
+    if not long:
+        return set()
+    every, longs = Counter(map(shape, files)), Counter(map(shape, long))
+    return {file for file in files if 4 * longs[shape(file)] > every[shape(file)]}
 
 
-def is_whole_volume(file: File, format: PageFormat) -> bool:
-    """Whether a file in one of the page formats holds more than one page."""
+def _is_too_long(text: File) -> bool:
+    limit = _LARGEST_PAGE if _NAMED_AS_A_PAGE.search(text.stem) else LONGEST_LONE_PAGE
+    return _size(text) > limit or "_djvu." in text.name
+
+
+def _has_several_pages(file: File, format: PageFormat) -> bool:
     try:
-        if format == TEXT:
-            is_numbered = any(map(str.isdigit, file.stem))
-            limit = _LARGEST_NUMBERED_PAGE if is_numbered else LONGEST_LONE_PAGE
-            if file.size > limit or "_djvu." in file.name:
-                return True
         starts = format.page_start.finditer(file.read()) if format.page_start else ()
     except InputError:
         return False
     return len(list(islice(starts, 2))) == 2
-
-
-def _shape(file: File) -> str:
-    return _NUMBER.sub("0", file.name)
 
 
 def _of_file(source: File, format: Format | None, name: str, folder: Folder | None) -> Volume:

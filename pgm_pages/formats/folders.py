@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from urllib.parse import unquote
 
 from pgm_pages.errors import InputError
@@ -11,7 +11,10 @@ from pgm_pages.formats.format import Format
 from pgm_pages.formats.registry import (
     DAMAGED,
     DJVU,
+    IMAGES,
     SCANDATA,
+    TEXT,
+    ZIP,
     recognise,
 )
 
@@ -28,15 +31,29 @@ _DERIVATIVE = re.compile(
 
 
 class Folder:
-    def __init__(self, source: File) -> None:
-        self.source = source
+    """With a `wanted` format, the files in it count or, if none is, those in no known format."""
+
+    def __init__(self, source: File, wanted: Format | None = None) -> None:
+        self.source, self.wanted = source, wanted
         self.files, self.folders = source.listing()
-        self._formats: dict[File, Format | None] = {}
+        self._recognised = cache(recognise)
 
     def format(self, file: File) -> Format | None:
-        if file not in self._formats:
-            self._formats[file] = recognise(file)
-        return self._formats[file]
+        found = self._recognised(file)
+        if self.wanted is None or found in (ZIP, SCANDATA):
+            return found
+        return self.wanted if file in self._in_wanted_format else None
+
+    @cached_property
+    def _in_wanted_format(self) -> set[File]:
+        assert self.wanted
+        formats = {f: self._recognised(f) for f in self.files if f.suffix not in IMAGES}
+        found = {f for f, format in formats.items() if format and format.sniff is self.wanted.sniff}
+        if not found:
+            return {f for f, format in formats.items() if format in (None, DAMAGED, TEXT)}
+        return found | {
+            f for f in formats if formats[f] == DAMAGED and f.suffix in self.wanted.suffixes
+        }
 
     def namesakes(self, stem: str) -> list[File]:
         """Files and folders such as `stem.pdf`, `stem_meta.xml` and `stem_alto`."""

@@ -1,7 +1,7 @@
 """Renaming and merging the labels that a file came with."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages._base.atomic import PathLike
+from pgm_pages.documents.labels import LabelMatcher, plain_spelling
 from pgm_pages.errors import InputError, SettingError, listing
 from pgm_pages.formats.files import File
 from pgm_pages.formats.tables import read_table
@@ -51,17 +52,36 @@ def read_label_map(label_map: LabelMap) -> dict[Any, Any]:
 
 
 def map_labels(pages: pd.DataFrame, renaming: Mapping[Any, Any]) -> pd.DataFrame:
-    """Rename and merge labels, by a mapping from `read_label_map`, in any letter case."""
+    """Rename and merge labels, by a mapping from `read_label_map`, however they are spelt."""
     if "label" not in pages:
         return pages
     codes, labels = pd.factorize(pages["label"])
-    any_case = {str(old).casefold(): new for old, new in renaming.items()}
+    find, new = LabelMatcher(list(renaming)).find, list(renaming.values())
     renamed = [
-        renaming.get(label, any_case.get(str(label).casefold(), renaming.get("*", label)))
+        renaming.get("*", label) if (at := find(label)) is None else new[at]
         for label in labels.tolist()
     ]
     column = pd.Series(np.array([*renamed, None], object)[codes], pages.index, object)
     return pages.assign(label=as_labels(column))
+
+
+def labels_in(pages: pd.DataFrame) -> list[Any]:
+    return pages["label"].dropna().unique().tolist() if "label" in pages else []
+
+
+def check_label_map(renaming: Mapping[Any, Any], labels: Collection[Any], typed: bool) -> list[str]:
+    """An old label that no page has is a slip. A map that is kept for many inputs may have some."""
+    found = set(map(plain_spelling, labels))
+    olds = [old for old in renaming if old != "*"]
+    if not (unused := [old for old in olds if plain_spelling(old) not in found]):
+        return []
+    problem = (
+        f"the label map renames {listing(unused)}, which no page has; the labels are "
+        f"{listing(labels, 30) or 'all missing'}"
+    )
+    if typed or len(unused) == len(olds):
+        raise SettingError(problem)
+    return [problem]
 
 
 def _pairs_in_file(path: Path) -> list[tuple[Any, Any]]:

@@ -24,6 +24,9 @@ _NUMBERED = r"s?[\W_]*(id|name|no|nr|num|number|index|path)?\W*"
 _DOCUMENT = re.compile(
     f"(doc|document|book|vol|volume|issue|ht|file|item|barcode){_NUMBERED}", re.I
 )
+_CONTENT = re.compile(
+    r"^counts$|(?<!con)te?xt$|^(ocr|content|transcript(ion)?)$|^(text|ocr)[_ ]", re.I
+)
 _PAGE = re.compile(f"(?!page_id)(page|pg|p|seq|sequence|leaf|folio|scan|order){_NUMBERED}", re.I)
 
 
@@ -51,18 +54,24 @@ def page_tables(
 
 
 def holds_pages(file: File, format: TableFormat) -> bool:
-    """Whether a table found in a folder is a page table, and not labels or other metadata."""
+    """Whether a table found in a folder is meant as pages, and not as labels or other metadata.
+
+    If in doubt it is, so that reading it will say what is wrong.
+    """
     try:
         with closing(read_batches(file, PAGE_COLUMNS, format)) as batches:
-            return not {"text", "counts"}.isdisjoint(next(batches).column_names)
+            names = next(batches).column_names
     except InputError:
-        return file.suffix != "json"  # reading it will say what is wrong
+        return file.suffix != "json"
+    return file.suffix in ("pdf", "zip", "xml") or any(map(_CONTENT.search, names))
 
 
 def _page_table(cells: pa.Table, file: File, name: str) -> pd.DataFrame:
     columns = cells.column_names
     if {"text", "counts"}.isdisjoint(columns):
-        raise InputError(f"{file} needs a `text` or a `counts` column; it has {listing(columns)}")
+        raise InputError(
+            f"{file} needs a `text` or a `counts` column: rename one of {listing(columns)}"
+        )
     if not len(cells):
         raise InputError(f"{file} is empty: it has a header and no pages")
     table = as_frame(cells, PAGE_COLUMNS)

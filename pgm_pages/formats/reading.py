@@ -11,7 +11,13 @@ from pgm_pages.documents.labels import in_one_spelling
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.discovery import find_volumes
-from pgm_pages.formats.label_maps import LabelMap, map_labels, read_label_map
+from pgm_pages.formats.label_maps import (
+    LabelMap,
+    check_label_map,
+    labels_in,
+    map_labels,
+    read_label_map,
+)
 from pgm_pages.formats.tables.columns import COUNTS, as_labels
 from pgm_pages.formats.volumes import Volume
 
@@ -21,27 +27,33 @@ def read_pages(
     *,
     labels: PathLike | pd.DataFrame | None = None,
     label_map: LabelMap | None = None,
+    format: str | None = None,
 ) -> pd.DataFrame:
     """Read files, folders and zips in any supported format, as one page table.
 
     `labels` is a table of `document`, `page` and `label` that supplies or overrides labels.
     `label_map` then renames and merges them, as in `{"Chapter": "body", "Cover": None}`.
+    `format`, such as "alto" or "csv", overrules what the files are recognised as.
     The first volume that cannot be read raises `InputError`; `find_volumes` gives them one by one.
     One with nothing to label, such as a PDF without a text layer, comes with a warning and with
     the cause in the column `cannot_label`, for which every model refuses it.
     """
     corrections = None if labels is None else read_corrections(labels)
     renaming = None if label_map is None else read_label_map(label_map)
-    volumes = list(find_volumes(path))
+    volumes = list(find_volumes(path, format=format))
     if not volumes:
         raise InputError("no input was given")
     tables = [next(volume.tables(chunk_pages=None, refuse_unfit=False)) for volume in volumes]
     pages = tables[0] if len(tables) == 1 else _end_to_end(tables, volumes)
+    notices = []
     if corrections is not None:
         pages = corrections.applied(pages)
-        for notice in corrections.check_matched(pages["document"].unique()):
-            warnings.warn(notice, PgmPagesWarning, stacklevel=2)
-    pages = map_labels(pages, renaming) if renaming else pages
+        notices += corrections.check_matched(pages["document"].unique())
+    if renaming:
+        notices += check_label_map(renaming, labels_in(pages), typed=False)
+        pages = map_labels(pages, renaming)
+    for notice in notices:
+        warnings.warn(notice, PgmPagesWarning, stacklevel=2)
     if "label" in pages:
         pages["label"] = as_labels(in_one_spelling(pages["label"]))
     return pages

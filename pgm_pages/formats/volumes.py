@@ -25,15 +25,11 @@ from pgm_pages.formats.format import (
 from pgm_pages.formats.ocr import read_file
 from pgm_pages.formats.page_tables import CHUNK_PAGES, page_tables
 from pgm_pages.formats.registry import METS, PDF, TEXT
-from pgm_pages.formats.series import warn_of_disorder, without_notes
+from pgm_pages.formats.series import require_one_series, without_notes
 from pgm_pages.formats.structured.mets_files import text_files
 from pgm_pages.formats.tables.columns import COUNTS, STRING, as_label, as_labels
+from pgm_pages.formats.usable import partly_scanned, why_unusable, with_causes
 
-LONGEST_LONE_PAGE = 20_000
-"""In characters. A longer text that comes alone and marks no pages is a whole volume."""
-
-_USUALLY_BLANK = 0.25
-"""Blank leaves and plates explain this share of pages without text; more gets a notice."""
 _STR = pd.StringDtype("pyarrow", np.nan)
 
 
@@ -48,6 +44,13 @@ class Volume:
     """The main file and its companions, or the files of the pages."""
     problem: str | None = None
     """Why it cannot be read, where that is known beforehand."""
+    in_given_order: bool = False
+    """Whether the files are its pages even if their names are not one series."""
+
+    def __str__(self) -> str:
+        """Its file, or the folder of its pages."""
+        is_folder = len(self.sources) > 1 and isinstance(self.format, PageFormat)
+        return str(self.sources[0].parent if is_folder else self.sources[0]) or "."
 
     @property
     def files(self) -> list[Path]:
@@ -69,7 +72,8 @@ class Volume:
         if self.problem:
             raise InputError(self.problem)
         if isinstance(self.format, TableFormat):
-            yield from page_tables(self.sources[0], self.format, self.name, chunk_pages)
+            for table in page_tables(self.sources[0], self.format, self.name, chunk_pages):
+                yield with_causes(table, self, each=refuse_unfit)
             return
         whole = self._parsed()
         parts = [(f"{self.name}/{name}", part) for name, part in whole.parts] or [
@@ -93,36 +97,26 @@ class Volume:
         if isinstance(self.format, VolumeFormat):
             return self.format.read(*self.sources)
         assert isinstance(self.format, PageFormat)
-        files = without_notes(self.sources) if self.format == TEXT else self.sources
+        is_text = self.format.read is TEXT.read
+        files, notices = without_notes(self.sources) if is_text else (self.sources, [])
         pages = []
         for file in files:
             found = read_file(file, self.format)
             if len(found) == 1 and (len(files) > 1 or not found[0].page_id):
                 found = [found[0]._replace(page_id=file.stem)]
             pages += found
-        if len(pages) == len(files):
-            warn_of_disorder(files)
-        return ParsedVolume(pages)
+        if not self.in_given_order:
+            notices += require_one_series(files)
+        return ParsedVolume(pages, notices=notices)
 
     def _checked(self, parsed: ParsedVolume) -> ParsedVolume:
-        """Whatever its format, a volume needs text and page breaks to be labelled."""
-        file, pages = self.sources[0], parsed.pages
-        blank = sum(not (page.text or page.counts) for page in pages)
-        if not pages:
-            raise InputError(f"{file} holds no pages")
-        if parsed.unfit:
+        if not parsed.pages:
+            raise InputError(f"{self} holds no pages")
+        if parsed.unfit or any(page.counts for page in parsed.pages):
             return parsed
-        if blank == len(pages):
-            return parsed._replace(unfit=f"{file} has no text: run OCR on it, as with OCRmyPDF")
-        if len(pages) == 1 and len(pages[0].text or "") > LONGEST_LONE_PAGE:
-            return parsed._replace(
-                unfit=f"{file} has no page breaks, so it cannot be labelled page by page: give its "
-                "PDF, a file for each page, or a form feed (in TEI, <pb/>) between pages"
-            )
-        if self.format == PDF and blank > _USUALLY_BLANK * len(pages):
-            notice = f"{file}: {blank} of {len(pages)} pages have no text; they may need OCR"
-            return parsed._replace(notices=[*parsed.notices, notice])
-        return parsed
+        texts, is_pdf = [page.text or "" for page in parsed.pages], self.format == PDF
+        notices = [*parsed.notices, *(partly_scanned(texts, self) if is_pdf else ())]
+        return parsed._replace(unfit=why_unusable(texts, self, is_pdf), notices=notices)
 
 
 def _as_table(parsed: ParsedVolume, name: str) -> pd.DataFrame:

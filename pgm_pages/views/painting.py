@@ -41,7 +41,9 @@ def paint(sketch: Sketch, path: Path, file_format: str, scale: float = 1) -> Non
             format=file_format,
             dpi=_PIXELS_PER_INCH
             * min(_SHARPNESS * scale, _MAX_PNG_SIDE / max(sketch.width, sketch.height)),
-            metadata={"CreationDate": None} if file_format == "pdf" else None,
+            metadata={"CreationDate": None, "Creator": "pgm-pages"}
+            if file_format == "pdf"
+            else None,
         )
 
 

@@ -133,7 +133,7 @@ def test_many_volumes_get_a_folder_of_copies(issue, desk):
     assert "'other' has no PDF" in run(*command, "-f", "pdf", "-o", "marked", status=1).stderr
     assert files_in("marked") == ["a.pdf", "inner"]
     assert PdfReader("marked/inner/b.pdf").outline
-    assert "new or empty" in error(*command, "-f", "pdf", "-o", "marked")
+    assert "new or empty" in error(*command, "-f", "pdf", "-o", "marked/inner")
 
 
 @pytest.mark.parametrize(

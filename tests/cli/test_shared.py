@@ -169,7 +169,7 @@ def test_the_demo_tells_its_story_and_spares_a_users_file(desk):
 @pytest.mark.parametrize("command", [["train", "--classic"], ["subjects", "train"]])
 def test_a_model_never_replaces_another_kind_of_file(command, desk):
     (desk / "notes.csv").write_text("a,b\n")
-    assert "is not a model" in error(*command, "-o", "notes.csv", "pages.csv")
+    assert "not overwritten" in error(*command, "-o", "notes.csv", "pages.csv")
     assert (desk / "notes.csv").read_text() == "a,b\n"
 
 

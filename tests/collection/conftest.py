@@ -39,6 +39,6 @@ def small_chunks(monkeypatch):
     """Every table counts as large, and comes in chunks of about 50 pages."""
     from pgm_pages.formats import Volume
 
-    monkeypatch.setattr("pgm_pages.collection.pieces.LARGE_TABLE", 0)
+    monkeypatch.setattr("pgm_pages.collection.items.LARGE_TABLE", 0)
     monkeypatch.setattr("pgm_pages.formats.tables.columns.BATCH_ROWS", 10)
     monkeypatch.setitem(Volume.tables.__kwdefaults__, "chunk_pages", 50)

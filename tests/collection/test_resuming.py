@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pgm_pages.collection.journal import Journal, journal_for
+from pgm_pages.collection.checkpoint import Checkpoint, checkpoint_for
 from pgm_pages.formats import Volume
 from tests.cli.running import error, files_in, run, run_process
 from tests.collection.checks import CLASSIFY, assert_labels
@@ -12,17 +12,17 @@ from tests.collection.volumes import write_text
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
-SMALL_BATCHES = "import pgm_pages.collection.run as run; run.MAX_BATCH_PIECES = 8"
+SMALL_BATCHES = "import pgm_pages.collection.run as run; run.MAX_BATCH_ITEMS = 8"
 KILLED_IN_THIRD_BATCH = f"""{SMALL_BATCHES}
 import json, os, signal, types
-from pgm_pages.collection import journal
+from pgm_pages.collection import checkpoint
 calls = []
 def dying(value):
     calls.append(value)
     if len(calls) == 2 * 9 + 5:
         os.kill(os.getpid(), signal.SIGKILL)
     return json.dumps(value)
-journal.json = types.SimpleNamespace(dumps=dying)
+checkpoint.json = types.SimpleNamespace(dumps=dying)
 """
 
 
@@ -31,7 +31,7 @@ def interrupt(monkeypatch):
     """Runs a command, and presses Ctrl-C once two batches are done."""
 
     def interrupted(*arguments):
-        record, batches = Journal.record, []
+        record, batches = Checkpoint.record, []
 
         def counting(*values):
             if len(batches) == 2:
@@ -39,8 +39,8 @@ def interrupt(monkeypatch):
             batches.append(record(*values))
 
         with monkeypatch.context() as patch:
-            patch.setattr("pgm_pages.collection.run.MAX_BATCH_PIECES", 8)
-            patch.setattr(Journal, "record", counting)
+            patch.setattr("pgm_pages.collection.run.MAX_BATCH_ITEMS", 8)
+            patch.setattr(Checkpoint, "record", counting)
             assert "resumes" in run(*arguments, status=130).stderr
         assert not Path("labels.csv").exists()
 
@@ -143,11 +143,11 @@ def test_only_changed_volumes_are_redone(interrupt, shelf, model, pages, volumes
 
 
 def test_a_second_run_on_the_same_output_is_refused():
-    with journal_for(Path("labels.csv")):
+    with checkpoint_for(Path("labels.csv")):
         assert "another run is writing labels.csv" in error(*CLASSIFY)
         assert Path(".labels.csv.resume").exists()
 
 
-def test_a_damaged_journal_is_named():
+def test_a_damaged_checkpoint_is_named():
     Path(".labels.csv.resume").write_text("not a database" * 100)
     assert ".labels.csv.resume is damaged" in error(*CLASSIFY)

@@ -27,7 +27,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture(params=["jobs", "scheduler"])
 def parallel(request, monkeypatch):
-    monkeypatch.setattr("pgm_pages.collection.run.MAX_BATCH_PIECES", 4)
+    monkeypatch.setattr("pgm_pages.collection.run.MAX_BATCH_ITEMS", 4)
     if request.param == "jobs":
         return "--jobs", 2
     return "--scheduler", request.getfixturevalue("cluster").scheduler_address
@@ -60,7 +60,7 @@ def test_training_sends_its_counting_to_the_cluster(cluster, pages):
 
 
 def test_a_cluster_survives_a_worker_that_dies(cluster, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr("pgm_pages.collection.run.MAX_BATCH_PIECES", 4)
+    monkeypatch.setattr("pgm_pages.collection.run.MAX_BATCH_ITEMS", 4)
     with cluster.get_client() as client:
         client.run(faults.die_once_on, "v3-1891-04", tmp_path / "died")
     run(*CLASSIFY, "--scheduler", cluster.scheduler_address)

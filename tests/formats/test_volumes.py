@@ -3,10 +3,11 @@ import pickle
 import subprocess
 import sys
 
+import openpyxl
 import pandas as pd
 import pytest
 
-from pgm_pages import InputError, PgmPagesWarning, read_pages
+from pgm_pages import InputError, PgmPagesWarning, SettingError, read_pages
 from pgm_pages.formats import find_volumes
 from tests.formats.samples import alto, cells, hocr, save, save_package, save_pdf, save_zip
 
@@ -40,18 +41,37 @@ def test_a_note_among_numbered_pages_shifts_none(tmp_path):
 
 @pytest.mark.parametrize(
     "names",
-    ["v1_p1 v1_p2 v2_p1", "p_1 p_2 p_3 p_ii", "p1 p2 p2-copy", "Emma Persuasion"],
+    ["v1_p1 v1_p2 v2_p1", "p1 p2 p2_(1) p3", "p1 p01", "p1 p2 p2-copy", "Emma Persuasion"],
 )
-def test_files_that_are_not_one_series_are_all_read_with_a_warning(tmp_path, names):
+def test_files_that_are_not_one_series_are_refused(tmp_path, names):
     for name in names.split():
         save(tmp_path / f"{name}.txt", "text")
-    with pytest.warns(PgmPagesWarning, match="not the next of one series"):
-        assert len(read_pages(tmp_path)) == len(names.split())
+    with pytest.raises(InputError, match="not the next of one series"):
+        read_pages(tmp_path)
+    assert len(read_pages(tmp_path, format="text")) == len(names.split())
+
+
+def test_a_format_can_be_chosen(tmp_path):
+    for number in (1, 2):
+        save(tmp_path / f"book/{number}.xml", alto("from ALTO"))
+        save(tmp_path / f"book/{number}.txt", "from text")
+        save(tmp_path / f"odd/{number}.ocr", "from text")
+    assert set(read_pages(tmp_path / "book")["text"]) == {"from ALTO"}
+    assert cells(read_pages(tmp_path, format="text"), "text") == ["from text"] * 4
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    "names", ["1r 1v 2r", "p1_300dpi p2_300dpi", "p1 p11", "1_title 2_preface"]
+    "names",
+    [
+        "1r 1v 2r",
+        "p1_300dpi p2_300dpi",
+        "p1 p11",
+        "1_title 2_preface",
+        "i ii iv v ix x 1 2",
+        "p_i p_ii p_1 p_2",
+        "p1 p2 p2a",
+    ],
 )
 def test_ordinary_series_pass_in_silence(tmp_path, names):
     for name in names.split():
@@ -153,6 +173,7 @@ def books(tmp_path):
     [
         "Document;Page;Label\n007;1;\n007;2;z\n007;3;z\n",
         "document,first page,last page,label\n007,2,3,z\n",
+        "document,page,last page,label\n007,2,3,z\n",
     ],
 )
 def test_labels_supply_and_override(books, tmp_path, labels):
@@ -165,6 +186,7 @@ def test_labels_supply_and_override(books, tmp_path, labels):
         ("document,page,label\n7,2,z\n", "'7' has no page 2"),
         ("document,page,label\n7,1,z\n7,1,y\n", "two labels"),
         ("document,page,label\n7,ii,z\n", "whole number, not 'ii'"),
+        ("document,page,last_page,label\n007,2,66,z\n", "'007' has no page 66"),
         ("page,label\n1,z\n", "`document`"),
     ],
 )
@@ -206,6 +228,33 @@ def test_label_maps(books, tmp_path):
     )
     for label_map in ({"x": "y", "y": None}, "x=y, y=", "X=y,Y=", "x=y,*=", *files):
         assert cells(read_pages(books, label_map=label_map)) == ["y", None, None, "y"]
+
+
+def test_a_label_map_that_matches_nothing(books):
+    with pytest.raises(SettingError, match="renames 'q', which no page has"):
+        read_pages(books, label_map={"q": "y"})
+    with pytest.warns(PgmPagesWarning, match="renames 'q'"):
+        read_pages(books, label_map={"q": "y", "x": "y"})
+
+
+def test_a_workbook_of_labels_loses_none(books, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["document", "page", "label"], ["007", 1, "z"], [None, 2], [None, 3]):
+        book.active.append(row)
+    for cells_merged in ("A2:A4", "C2:C4"):
+        book.active.merge_cells(cells_merged)
+    book.save(path := tmp_path / "labels.xlsx")
+    assert cells(read_pages(books, labels=path)) == list("zzzx")
+    book.create_sheet("more").append(["page_id", "label"])
+    book.save(path)
+    with pytest.raises(InputError, match="and on 'more'"):
+        read_pages(books, labels=path)
+
+
+def test_quotation_marks_never_swallow_pages(tmp_path):
+    rows = ["page\ttext", "1\ta", '2\t"b', "3\tc", '4\td"', "5\te"]
+    with pytest.raises(InputError, match="line 3: a quotation mark"):
+        read_pages(save(tmp_path / "t.tsv", "\n".join(rows)))
 
 
 def test_a_table_loads_no_pdf_or_workbook_library(books):

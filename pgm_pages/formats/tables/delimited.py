@@ -60,6 +60,11 @@ class Layout(NamedTuple):
                         f"{file}, line {line}: {len(row)} cells under a header of {width}; put a "
                         f"cell that contains {separator!r} in quotation marks"
                     )
+                if self.line + reader.line_num > line and self._swallows_rows(row):
+                    raise InputError(
+                        f"{file}, line {line}: a quotation mark opens a cell that takes in the "
+                        "rows below; save the table with its text quoted, or as JSON Lines"
+                    )
                 yield row
                 line = self.line + reader.line_num + 1
         except csv.Error as error:
@@ -67,6 +72,15 @@ class Layout(NamedTuple):
                 f"{file}, line {line}: a quotation mark is not closed where its cell ends "
                 f'({error}); one inside a cell is written twice, as in "a ""b"" c"'
             ) from error
+
+    def _swallows_rows(self, row: list[str]) -> bool:
+        """Whether a row of several lines reads as well as a row for each, with nothing quoted."""
+        lines = self.separator.join(row).split("\n")
+        if len(row) < 2 or any(line.count(self.separator) != len(row) - 1 for line in lines):
+            return False
+        pages = [at for at, name in enumerate(self.header) if name.strip().lower() == "page"]
+        numbered = [line.split(self.separator)[at].isdigit() for line in lines for at in pages]
+        return all(numbered) if pages else self.separator == "\t"
 
 
 def read(file: File, known: Collection[str]) -> Iterator[pa.Table]:

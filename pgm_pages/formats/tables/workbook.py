@@ -5,20 +5,30 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import IO, Any
 
 import pyarrow as pa
+from lxml.etree import LxmlError
 
 from pgm_pages.errors import InputError, OutputError, listing
 from pgm_pages.formats.files import File, check_expansion
 from pgm_pages.formats.format import Head, TableFormat
-from pgm_pages.formats.tables.columns import HEADER_ROWS, as_text, find_header, from_rows
+from pgm_pages.formats.tables.columns import (
+    HEADER_ROWS,
+    as_text,
+    column_name,
+    find_header,
+    from_rows,
+)
 
 _MAX_ROWS = 2**20
 _MAX_CELL = 2**15 - 1
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -37,9 +47,12 @@ def read(file: File, known: Collection[str]) -> Iterator[pa.Table]:
         for sheet in book.worksheets:
             top = list(islice(rows := _rows(sheet), HEADER_ROWS))
             start, score = find_header(top, known)
-            sheets.append((score, bool(top), sheet.title, chain(top[start:], rows)))
-        best, _, title, found = max(sheets, key=lambda sheet: sheet[:2])
-        if others := [name for score, _, name, _ in sheets if score == best > 0 and name != title]:
+            names = {column_name(cell, known) for row in top[start : start + 1] for cell in row}
+            has_data = len(names) > 1 and not names.isdisjoint(["label", "text", "counts"])
+            sheets.append((score, bool(top), has_data, sheet.title, chain(top[start:], rows)))
+        best, _, _, title, found = max(sheets, key=lambda sheet: sheet[:2])
+        rivals = (name for score, _, has_data, name, _ in sheets if has_data or score == best > 0)
+        if others := [name for name in rivals if name != title]:
             raise InputError(f"{file} has a table on {title!r} and on {listing(others)}: keep one")
         if (header := next(found, None)) is None:
             raise InputError(f"{file} is empty")
@@ -65,18 +78,43 @@ def write(tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
             rows = zip(*(column.to_pylist() for column in columns), strict=True)
             for row in chain([table.column_names] * (index == 0), rows):
                 sheet.append([_cell(sheet, value) for value in row])
-    finally:
-        book.save(stream)  # also what removes the sheet's temporary file
+        # In memory, because a zip that fails to be written fails again when it is collected.
+        book.save(content := io.BytesIO())
+    except BaseException as error:
+        with suppress(Exception):
+            book.save(io.BytesIO())  # ends the sheet's writer, and removes its temporary file
+        if isinstance(error, LxmlError):
+            raise OSError(f"the temporary folder is full ({error})") from error
+        raise
+    stream.write(content.getbuffer())
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs declare a size that leaves rows out
-    for cells in sheet.iter_rows():
+    merged, above = _merged(sheet), dict[int, tuple[int, str]]()
+    for number, cells in enumerate(sheet.iter_rows(), 1):
         row = [_shown(cell) for cell in cells]
+        for column, last in merged.get(number, ()):
+            above[column] = last, "".join(row[column : column + 1])
+        for column, (last, value) in above.items():
+            if number <= last and any(row):
+                row += [""] * (column + 1 - len(row))
+                row[column] = value
         while row and not row[-1]:
             row.pop()
         if row:
             yield row
+
+
+def _merged(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By its first row, the column and last row of each cell that is merged over several rows."""
+    from openpyxl.utils import column_index_from_string
+
+    merged = defaultdict(list)
+    with sheet._get_source() as source:  # a read-only sheet does not list them
+        for column, first, last in _MERGED.findall(source.read()):
+            merged[int(first)].append((column_index_from_string(column.decode()) - 1, int(last)))
+    return merged
 
 
 def _shown(cell: Any) -> str:

@@ -1,7 +1,7 @@
 """Finished work, kept in SQLite beside the output until that is whole.
 
 A batch is recorded in one transaction, so a kill or a full disk loses only unfinished work. Results
-are filed under their pieces' keys: those of another model, option or input are never looked up.
+are filed under their items' keys: those of another model, option or input are never looked up.
 """
 
 import glob
@@ -15,30 +15,31 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pgm_pages.collection.batches import Outcome, Report
-from pgm_pages.errors import OutputError
+from pgm_pages.collection.batches import Outcome
+from pgm_pages.collection.job import Report
+from pgm_pages.errors import OutputError, SettingError
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, schema BLOB, warnings TEXT, rows BLOB);
-CREATE TABLE IF NOT EXISTS pieces (
+CREATE TABLE IF NOT EXISTS items (
     key TEXT PRIMARY KEY, part INTEGER, first INTEGER, pages INTEGER, failed INTEGER, report TEXT
 );
 CREATE TEMP TABLE plan (position INTEGER PRIMARY KEY, key TEXT, volume TEXT);
 """
-_PLANNED = "plan CROSS JOIN pieces USING (key)"
+_PLANNED = "plan CROSS JOIN items USING (key)"
 _PARTS_IN_PLAN = f"parts WHERE id IN (SELECT part FROM {_PLANNED})"
 
 
-class Journal:
+class Checkpoint:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self.is_spent = False
         """Set once the output is whole and nothing is left to retry."""
 
     def plan(self, key: str, volume: str) -> int | None:
-        """Make a piece the next part of the output. If it is already done, count its pages."""
+        """Make an item the next part of the output. If it is already done, count its pages."""
         self._database.execute("INSERT INTO plan (key, volume) VALUES (?, ?)", (key, volume))
-        query = "SELECT pages FROM pieces WHERE key = ? AND NOT failed"
+        query = "SELECT pages FROM items WHERE key = ? AND NOT failed"
         found = self._database.execute(query, (key,)).fetchone()
         return int(found[0]) if found else None
 
@@ -55,27 +56,21 @@ class Journal:
             part = database.execute("INSERT INTO parts VALUES (NULL, ?, ?, ?)", values).lastrowid
             first = 0
             for key, report in zip(keys, outcome.reports, strict=True):
+                failed = bool(report.failures)
                 database.execute(
-                    "INSERT OR REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?)",
-                    (
-                        key,
-                        part,
-                        first,
-                        report.pages,
-                        bool(report.failures),
-                        json.dumps(vars(report)),
-                    ),
+                    "INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?)",
+                    (key, part, first, report.pages, failed, json.dumps(vars(report))),
                 )
                 first += report.pages
 
     def reports(self) -> Iterator[tuple[str, Report]]:
-        """Each planned piece's volume and report, in order."""
+        """Each planned item's volume and report, in order."""
         query = f"SELECT volume, report FROM {_PLANNED} ORDER BY position"
         for volume, report in self._database.execute(query):
             yield volume, Report(**json.loads(report))
 
     def divided_documents(self) -> set[str]:
-        """The documents that have pages in more than one piece."""
+        """The documents that have pages in more than one item."""
         query = (
             f"SELECT name.value FROM {_PLANNED}, json_each(report, '$.documents') AS name "
             "GROUP BY name.value HAVING count(*) > 1"
@@ -113,27 +108,34 @@ class Journal:
             yield pa.concat_tables(slices).combine_chunks()
 
     def holds_results(self) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM pieces WHERE pages LIMIT 1").fetchone())
+        return bool(self._database.execute("SELECT 1 FROM items WHERE pages LIMIT 1").fetchone())
 
 
-def journal_file(output: Path) -> Path:
+def checkpoint_file(output: Path) -> Path:
     final = output.resolve()
     return final.with_name(f".{final.name[:100]}.resume")
 
 
 @contextmanager
-def journal_for(output: Path | None) -> Iterator[Journal]:
-    """The output's journal, locked against other runs; with no output, a temporary one."""
-    path = journal_file(output) if output else None
+def checkpoint_for(output: Path | None) -> Iterator[Checkpoint]:
+    """The output's checkpoint, locked against other runs; with no output, a temporary one."""
+    path = checkpoint_file(output) if output else None
+    is_new = not (path and path.exists())
+    if output and path and output.exists():
+        path.touch(0o600)
+        path.chmod(output.stat().st_mode & 0o666 | 0o600)  # as private as what it will become
     try:
         with closing(_connect(path)) as database:
-            journal = Journal(database)
+            checkpoint = Checkpoint(database)
             if output:
                 _remove_drafts(output.resolve())
             try:
-                yield journal
+                yield checkpoint
+            except SettingError:
+                checkpoint.is_spent = is_new  # the corrected command will share no result with it
+                raise
             finally:
-                worthless = journal.is_spent or not journal.holds_results()
+                worthless = checkpoint.is_spent or not checkpoint.holds_results()
                 database.rollback()
                 database.close()
                 if path and worthless:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pgm_pages.formats.format import PageFormat, TableFormat
+from pgm_pages.formats.format import TableFormat
 from pgm_pages.formats.volumes import Volume
 
 LARGE_TABLE = 4 << 20
@@ -15,7 +15,7 @@ LARGE_TABLE = 4 << 20
 
 
 @dataclass(frozen=True)
-class Piece:
+class WorkItem:
     key: str
     """Differs if the job or any file of the volume does."""
     source: str
@@ -23,13 +23,11 @@ class Piece:
     content: Volume | pd.DataFrame
 
     @classmethod
-    def of(cls, volume: Volume, files: Iterable[os.PathLike[str]], digest: str) -> "Piece":
+    def of(cls, volume: Volume, files: Iterable[os.PathLike[str]], digest: str) -> "WorkItem":
         """Files are stamped before they are read, so a change in between is seen the next time."""
         stamps = [_stamp(file) for file in files]
         key = key_of(digest, volume.name, volume.format.name, stamps)
-        several = len(volume.sources) > 1 and isinstance(volume.format, PageFormat)
-        source = volume.sources[0].parent if several else volume.sources[0]
-        return cls(key, str(source), sum(stamp[1] for stamp in stamps), volume)
+        return cls(key, str(volume), sum(stamp[1] for stamp in stamps), volume)
 
     @property
     def is_large_table(self) -> bool:
@@ -46,11 +44,11 @@ class Piece:
         else:
             yield self.content
 
-    def chunks(self) -> Iterator["Piece"]:
-        """The same pages as pieces that carry them, so that only one process reads the file."""
+    def chunks(self) -> Iterator["WorkItem"]:
+        """The same pages as items that carry them, so that only one process reads the file."""
         for table in self.tables():
             key = key_of(self.key, len(table), table["document"].iloc[[0, -1]].tolist())
-            yield Piece(key, self.source, int(table.memory_usage().sum()), table)
+            yield WorkItem(key, self.source, int(table.memory_usage().sum()), table)
 
 
 def key_of(*parts: object) -> str:
