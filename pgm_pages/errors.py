@@ -1,5 +1,6 @@
 """One family of errors. Each message names the file, document or page at fault."""
 
+import warnings
 from collections.abc import Iterable
 from itertools import islice
 from numbers import Integral
@@ -35,6 +36,10 @@ class NotFittedError(PgmPagesError, ValueError, AttributeError):
 
 class PgmPagesWarning(UserWarning):
     """Something that the user should know about a result that is still right."""
+
+
+def warn(notice: str) -> None:
+    warnings.warn(notice, PgmPagesWarning, stacklevel=3)
 
 
 def listing(items: Iterable[object], limit: int = 12) -> str:

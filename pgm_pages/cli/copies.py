@@ -110,7 +110,7 @@ class Copies:
     ) -> None:
         chosen = len(rows)
         if run.job.where and self.is_input:
-            rows = next(volume.tables())[["document", "page"]].merge(
+            rows = next(volume.tables(notify=id))[["document", "page"]].merge(
                 rows.drop(columns="document"), "left", "page"
             )
         write_results(rows, target, into=volume, model=run.job.model, replace=replace)

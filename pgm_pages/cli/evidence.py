@@ -71,12 +71,11 @@ def document_with_evidence(
     categories: "Sequence[Category]",
 ) -> "tuple[pd.DataFrame, dict[int, Any]]":
     """One document and what is known of it. Pins multiply, and override a table or column."""
-    from pgm_pages.documents.selection import absent_values, column_named, refuse_absent, select
+    from pgm_pages.documents.selection import column_named, select
     from pgm_pages.formats.corrections import read_corrections
 
     pages = read_inputs(inputs)
     document = one_document(select(pages, where), name)
-    refuse_absent(absent_values(pages, where))
     known: dict[int, Any] = {}
     for source in (item for item in evidence or () if not is_pin(item)):
         if is_table(source):

@@ -1,7 +1,7 @@
 """From arguments to a model and a page table."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pgm_pages.collection.job import Job
-    from pgm_pages.collection.run import Run
     from pgm_pages.collection.workers import Workers
+    from pgm_pages.formats.discovery import PassedOver
+    from pgm_pages.formats.volumes import Volume
     from pgm_pages.ranking.ranker import CategoryRanker
     from pgm_pages.sequence.classifier import PageClassifier
 
@@ -97,15 +98,27 @@ def read_inputs(
     with running(inputs, reading_job(where, labels, label_map), workers or Workers()) as run:
         with progress("Reading", unit="pages") as advance:
             run.work(advance)
-        note_passed_over(run)
+        note_passed_over(run.passed_over)
         raise_failures(run.failures)
         return run.page_table()
 
 
-def note_passed_over(run: "Run") -> None:
-    if run.passed_over:
-        examples = ", ".join(run.first_passed_over) + ", ..." * (run.passed_over > 3)
-        note(f"Passed over {counted(run.passed_over, 'other file')}: {examples}")
+def volumes_in(inputs: Sequence[Path]) -> Iterator["Volume"]:
+    """For a command that reads volumes one by one itself."""
+    from pgm_pages.formats.discovery import PassedOver, find_volumes
+
+    passed_over = PassedOver()
+    with progress("Reading", unit="volumes") as advance:
+        for volume in find_volumes(inputs, format=input_format.get(), passed_over=passed_over):
+            yield volume
+            advance(1)
+    note_passed_over(passed_over)
+
+
+def note_passed_over(passed: "PassedOver") -> None:
+    if passed.files:
+        examples = ", ".join(passed.first) + ", ..." * (passed.files > len(passed.first))
+        note(f"Passed over {counted(passed.files, 'other file')}: {examples}")
 
 
 def raise_failures(failures: Sequence[str], consequence: str = "") -> None:

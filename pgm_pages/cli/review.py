@@ -10,15 +10,15 @@ import typer
 from pgm_pages.cli import options
 from pgm_pages.cli.console import counted, note, progress
 from pgm_pages.cli.guard import FAILED
-from pgm_pages.cli.inputs import files_read, load_classifier, load_ranker, model_file
+from pgm_pages.cli.inputs import files_read, load_classifier, load_ranker, model_file, volumes_in
 from pgm_pages.cli.output import check_output
+from pgm_pages.cli.shared import forced
 from pgm_pages.errors import InputError, SettingError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from pgm_pages.documents.annotations import Annotations
-    from pgm_pages.formats.volumes import Volume
     from pgm_pages.review import Workspace
 
 EXPLORE_EXAMPLES = options.examples(
@@ -162,6 +162,7 @@ def sheet(
     excerpt: options.Excerpt = False,
 ) -> None:
     """Write the least certain pages as a spreadsheet to correct."""
+    from pgm_pages.documents.selection import Selection
     from pgm_pages.review import review_sheet, write_sheet
     from pgm_pages.review.workspace import whole_documents
 
@@ -169,28 +170,30 @@ def sheet(
         raise SettingError(
             f"a review sheet is a spreadsheet: end the name {output} in .xlsx or .csv"
         )
-    check_output(output, files_read(inputs, model))
-    classifier = load_classifier(model)
+    check_output(output, files_read(inputs, model, labels))
+    classifier, selection = load_classifier(model), Selection(where)
     names: list[str] = []
     problems: list[InputError] = []
 
     def tables() -> Iterator["pd.DataFrame"]:
-        for volume in _volumes(inputs):
+        for volume in volumes_in(inputs):
             try:
-                for table in (whole_documents(read, where) for read in volume.tables()):
+                for table in (whole_documents(read, selection) for read in volume.tables()):
                     names.extend(table["document"].unique())
                     yield from [table] if len(table) else []
             except InputError as error:
                 problems.append(error)
-        if not names:
-            raise problems[0] if problems else _nothing_chosen(where)
+        if not problems:
+            selection.check(len(names))
+        elif not names:
+            raise problems[0]
 
     given = _corrections(labels)
     table = review_sheet(classifier, tables(), rows, given, not excerpt)
     if given is not None:
         for notice in given.check_matched(names):
             note(f"warning: {notice}")
-    write_sheet(table, output, classifier.grammar_.categories)
+    write_sheet(table, output, classifier.grammar_.categories, force=forced.get())
     for problem in problems:
         note(f"error: {problem}")
     note(f"Wrote {output}: {counted(int(table['label'].isna().sum()), 'page')} to check.")
@@ -219,26 +222,15 @@ def _added(
     workspace: "Workspace", inputs: Sequence[Path] | None, where: Sequence[str] | None
 ) -> Iterator[int]:
     from pgm_pages.datasets import demo
+    from pgm_pages.documents.selection import Selection
 
+    selection = Selection(where or ([] if inputs else ["split=test"]))
     if inputs:
-        yield from workspace.add_volumes(_volumes(inputs), where)
+        yield from workspace.add_volumes(volumes_in(inputs), selection)
     else:
-        yield from workspace.add_pages(demo(), where or ["split=test"])
-    if not workspace.documents:
-        raise _nothing_chosen(where)
-
-
-def _volumes(inputs: Sequence[Path]) -> Iterator["Volume"]:
-    from pgm_pages.formats import find_volumes
-
-    with progress("reading", unit="volumes") as advance:
-        for volume in find_volumes(inputs):
-            yield volume
-            advance(1)
-
-
-def _nothing_chosen(where: Sequence[str] | None) -> InputError:
-    return InputError(f"no page has {' and '.join(where)}" if where else "the input has no pages")
+        yield from workspace.add_pages(demo(), selection)
+    if not any(document.problem for document in workspace.documents):
+        selection.check(len(workspace.documents))
 
 
 def _corrections(labels: Path | None) -> "Annotations | None":

@@ -40,6 +40,6 @@ def carried_out(
         pages = counted(run.pages + run.unlabelled, "page")
         amount = f"{pages} of {counted(run.documents, 'document')}"
         note(f"Wrote {output}: {amount}{chosen}{earlier}.")
-    note_passed_over(run)
+    note_passed_over(run.passed_over)
     retry = ". The same command retries only those" if output else ""
     raise_failures(run.failures, f"; the output holds the rest{retry}")

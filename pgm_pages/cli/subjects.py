@@ -244,18 +244,13 @@ def _files(source: "File") -> Iterator["File"]:
 def _selected(
     batches: Iterable["pd.DataFrame"], where: list[str] | None
 ) -> Iterator["pd.DataFrame"]:
-    from pgm_pages.documents.selection import NoRowsError, select
+    from pgm_pages.documents.selection import Selection
 
-    nothing: InputError | None = InputError("the input has no texts")
-    for batch in batches:
-        try:
-            if len(chosen := select(batch, where)):
-                nothing = None
-                yield chosen
-        except NoRowsError as error:
-            nothing = nothing and error
-    if nothing:
-        raise nothing
+    selection, chosen = Selection(where), 0
+    for rows in filter(len, map(selection.rows, batches)):
+        chosen += len(rows)
+        yield rows
+    selection.check(chosen, "text")
 
 
 def _suggestions(

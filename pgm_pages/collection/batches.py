@@ -1,7 +1,6 @@
 """A worker's task: read some items and label them together, so that small ones are cheap."""
 
 import threading
-import warnings
 from collections.abc import Sequence
 from time import perf_counter
 from typing import NamedTuple
@@ -11,24 +10,22 @@ import pandas as pd
 import pyarrow as pa
 
 from pgm_pages.collection.items import WorkItem
-from pgm_pages.collection.job import Job, LoadedJob, Report, loaded
+from pgm_pages.collection.job import Job, LoadedJob, Report
 from pgm_pages.documents.annotations import MisfitError
-from pgm_pages.documents.selection import NoRowsError, select, splits_documents
-from pgm_pages.errors import OutputError, PgmPagesError, PgmPagesWarning
+from pgm_pages.documents.selection import Selection, splits_documents
+from pgm_pages.errors import OutputError, PgmPagesError
 from pgm_pages.formats.tables.columns import STRING, joined
 
 PAGES_AT_ONCE = 5000
 
 _OPTIONAL = {"label", "printed_page", "page_id", "start", "title", "level"}
-# Neither PDFium nor the capture of warnings is safe in the threads of a Dask worker.
-_ONE_AT_A_TIME = threading.Lock()
+_WORKER = threading.local()
 
 
 class Outcome(NamedTuple):
     reports: list[Report]
     rows: pa.Table
     """The items' results end to end, as many rows for each as its report has `pages`."""
-    warnings: list[str]
     seconds: float
 
     @classmethod
@@ -36,19 +33,21 @@ class Outcome(NamedTuple):
         if isinstance(item.content, pd.DataFrame):
             first, last = item.content["document"].iloc[[0, -1]]
             problem = f"documents {first!r} to {last!r}: {problem}"
-        return cls([Report(item.source, failures=[(None, problem)])], pa.table({}), [], 0.0)
+        return cls([Report(item.source, failures=[(None, problem)])], pa.table({}), 0.0)
 
 
-def run_batch(job: Job, digest: str, items: Sequence[WorkItem]) -> Outcome:
-    with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", PgmPagesWarning)
-        batch = _Batch(loaded(job, digest))
-        start = perf_counter()
-        for item in items:
-            batch.add(item)
-        rows = batch.finish()
-    ours = (str(found.message) for found in caught if issubclass(found.category, PgmPagesWarning))
-    return Outcome(batch.reports, rows, list(dict.fromkeys(ours)), perf_counter() - start)
+def run_batch(task: LoadedJob, items: Sequence[WorkItem]) -> Outcome:
+    batch, start = _Batch(task), perf_counter()
+    for item in items:
+        batch.add(item)
+    return Outcome(batch.reports, batch.finish(), perf_counter() - start)
+
+
+def run_in_worker(job: Job, digest: str, items: Sequence[WorkItem]) -> Outcome:
+    """A worker's thread keeps the job that it loaded last, until it ends."""
+    if getattr(_WORKER, "key", None) != (job, digest):
+        _WORKER.task, _WORKER.key = LoadedJob.of(job, digest), (job, digest)
+    return run_batch(_WORKER.task, items)
 
 
 def problem_in(error: Exception) -> str:
@@ -71,9 +70,11 @@ class _Batch:
     def add(self, item: WorkItem) -> None:
         report = Report(item.source)
         self.reports.append(report)
+        selection = Selection(self.task.job.where)
         try:
-            for table in item.tables(self.task.job.refuse_unfit):
-                self._admit(table, report)
+            for table in item.tables(self.task.job.refuse_unfit, report.notices.append):
+                self._admit(table, selection, report)
+            report.absent = selection.absent
         except Exception as error:
             report.failures.append((None, problem_in(error)))
 
@@ -91,17 +92,24 @@ class _Batch:
             report.pages = count
         return rows
 
-    def _admit(self, table: pd.DataFrame, report: Report) -> None:
+    def _admit(self, table: pd.DataFrame, selection: Selection, report: Report) -> None:
         try:
-            self._queue(_selected(self.task.relabelled(table, report), self.task.job), report)
-        except NoRowsError as error:
-            report.why_empty = str(error)
+            pages = self.task.relabelled(table, report)
         except MisfitError as error:
             if not (halves := _halves(table)):
                 report.documents.append(table["document"].iloc[0])
                 report.failures.append((report.documents[-1], str(error)))
             for half in halves:
-                self._admit(half, report)
+                self._admit(half, selection, report)
+            return
+        chosen, job = selection.rows(pages), self.task.job
+        if job.model and job.complete and splits_documents(chosen, pages):
+            report.notices.append(
+                "--where keeps only some pages of a document, and they are labelled as a whole "
+                "one, from its start to its end: add --excerpt if they are not"
+            )
+        if len(chosen):
+            self._queue(chosen, report)
 
     def _queue(self, pages: pd.DataFrame, report: Report) -> None:
         names = list(dict.fromkeys(pages["document"].tolist()))
@@ -128,6 +136,7 @@ class _Batch:
         """Pages are indexed by their item."""
         try:
             result = self.task.result(pages)
+            self.reports[pages.index[0]].notices += result.attrs.get("notices", [])
             self._results.append((result.index.to_numpy(), _as_arrow(result)))
         except Exception as error:
             if not (halves := _halves(pages)):
@@ -135,18 +144,6 @@ class _Batch:
                 self.reports[pages.index[0]].failures.append(failure)
             for half in halves:
                 self._process(half)
-
-
-def _selected(pages: pd.DataFrame, job: Job) -> pd.DataFrame:
-    chosen = select(pages, job.where)
-    if job.model and job.complete and splits_documents(chosen, pages):
-        warnings.warn(
-            "--where keeps only some pages of a document, and they are labelled as a whole one, "
-            "from its start to its end: add --excerpt if they are not",
-            PgmPagesWarning,
-            stacklevel=2,
-        )
-    return chosen
 
 
 def _halves(pages: pd.DataFrame) -> list[pd.DataFrame]:

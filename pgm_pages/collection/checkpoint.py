@@ -20,14 +20,13 @@ from pgm_pages.collection.job import Report
 from pgm_pages.errors import OutputError, SettingError
 
 _TABLES = """
-CREATE TABLE IF NOT EXISTS parts (id INTEGER PRIMARY KEY, schema BLOB, warnings TEXT, rows BLOB);
+CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY, schema BLOB, rows BLOB);
 CREATE TABLE IF NOT EXISTS items (
     key TEXT PRIMARY KEY, part INTEGER, first INTEGER, pages INTEGER, failed INTEGER, report TEXT
 );
 CREATE TEMP TABLE plan (position INTEGER PRIMARY KEY, key TEXT, volume TEXT);
 """
 _PLANNED = "plan CROSS JOIN items USING (key)"
-_PARTS_IN_PLAN = f"parts WHERE id IN (SELECT part FROM {_PLANNED})"
 
 
 class Checkpoint:
@@ -51,9 +50,9 @@ class Checkpoint:
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         with pa.ipc.new_stream(sink, rows.schema, options=options) as writer:
             writer.write_table(rows)
-        values = rows.schema.serialize(), json.dumps(outcome.warnings), sink.getvalue()
+        values = rows.schema.serialize(), sink.getvalue()
         with self._database as database:
-            part = database.execute("INSERT INTO parts VALUES (NULL, ?, ?, ?)", values).lastrowid
+            part = database.execute("INSERT INTO batches VALUES (NULL, ?, ?)", values).lastrowid
             first = 0
             for key, report in zip(keys, outcome.reports, strict=True):
                 failed = bool(report.failures)
@@ -77,13 +76,9 @@ class Checkpoint:
         )
         return {name for (name,) in self._database.execute(query)}
 
-    def warnings(self) -> Iterator[str]:
-        for (messages,) in self._database.execute(f"SELECT warnings FROM {_PARTS_IN_PLAN}"):
-            yield from json.loads(messages)
-
     def schemas(self) -> list[pa.Schema]:
         query = (
-            f"SELECT schema FROM {_PLANNED} JOIN parts ON id = part WHERE pages "
+            f"SELECT schema FROM {_PLANNED} JOIN batches ON id = part WHERE pages "
             "GROUP BY schema ORDER BY min(position)"
         )
         return [pa.ipc.read_schema(pa.py_buffer(s)) for (s,) in self._database.execute(query)]
@@ -93,7 +88,7 @@ class Checkpoint:
 
         @lru_cache(maxsize=2)
         def read(part: int) -> pa.Table:
-            query = "SELECT rows FROM parts WHERE id = ?"
+            query = "SELECT rows FROM batches WHERE id = ?"
             return pa.ipc.open_stream(
                 self._database.execute(query, (part,)).fetchone()[0]
             ).read_all()

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -38,9 +38,11 @@ class WorkItem:
             and self.size > LARGE_TABLE
         )
 
-    def tables(self, refuse_unfit: bool = True) -> Iterator[pd.DataFrame]:
+    def tables(
+        self, refuse_unfit: bool = True, notify: Callable[[str], object] = id
+    ) -> Iterator[pd.DataFrame]:
         if isinstance(self.content, Volume):
-            yield from self.content.tables(refuse_unfit=refuse_unfit)
+            yield from self.content.tables(refuse_unfit=refuse_unfit, notify=notify)
         else:
             yield self.content
 

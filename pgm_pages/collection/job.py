@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from pgm_pages import __version__
 from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.labels import Category, encode_labels
-from pgm_pages.documents.selection import absent_values, column_named
+from pgm_pages.documents.selection import column_named
 from pgm_pages.errors import SettingError
 from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.files import File
@@ -65,9 +64,9 @@ class Report:
     """The documents of which the table of labels says something."""
     labels: list[str] = field(default_factory=list)
     """Those that the pages had before the label map."""
-    absent: list[str] | None = None
-    """The values that the conditions name and no row has."""
-    why_empty: str | None = None
+    absent: dict[str, str] | None = None
+    """As in `Selection`."""
+    notices: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -75,6 +74,18 @@ class LoadedJob:
     job: Job
     model: "PageModel | None"
     given: Annotations | None
+
+    @classmethod
+    def of(cls, job: Job, digest: str) -> "LoadedJob":
+        """Open the job's files, and make sure that they are the ones that the run began with."""
+        model = load_page_model(job.model) if job.model else None
+        given = read_corrections(job.labels) if job.labels else None
+        if job.digest() != digest:
+            raise SettingError(
+                "the model or the table of labels changed during the run, or a worker has another "
+                "version of them or of pgm-pages"
+            )
+        return cls(job, model, given)
 
     def relabelled(self, pages: pd.DataFrame, report: Report) -> pd.DataFrame:
         """The pages with their final `label` and any `KNOWN`. What matched goes in the report."""
@@ -86,8 +97,6 @@ class LoadedJob:
         if job.label_map:
             report.labels += map(str, labels_in(pages))
             pages = map_labels(pages, dict(job.label_map))
-        absent = absent_values(pages, job.where)
-        report.absent = absent if report.absent is None else [*{*absent} & {*report.absent}]
         if self.model is not None and (job.evidence or given is not None):
             known = pages[column_named(pages, job.evidence)] if job.evidence else None
             if given is not None:
@@ -109,16 +118,3 @@ class LoadedJob:
         if self.model is not None:
             return self.model.grammar.categories
         return encode_labels(pages["label"])[1] if "label" in pages else []
-
-
-@lru_cache(maxsize=1)
-def loaded(job: Job, digest: str) -> LoadedJob:
-    """Open the job's files, once in each process, and make sure that they are the same ones."""
-    model = load_page_model(job.model) if job.model else None
-    given = read_corrections(job.labels) if job.labels else None
-    if job.digest() != digest:
-        raise SettingError(
-            "the model or the table of labels changed during the run, or a worker has another "
-            "version of them or of pgm-pages"
-        )
-    return LoadedJob(job, model, given)

@@ -2,12 +2,10 @@
 
 import os
 import tempfile
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -15,16 +13,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pgm_pages._base.atomic import PathLike, refuse_overwriting
-from pgm_pages.collection.batches import PAGES_AT_ONCE, Outcome, problem_in, run_batch
+from pgm_pages.collection.batches import (
+    PAGES_AT_ONCE,
+    Outcome,
+    problem_in,
+    run_batch,
+    run_in_worker,
+)
 from pgm_pages.collection.checkpoint import Checkpoint, checkpoint_for
 from pgm_pages.collection.items import WorkItem, key_of
-from pgm_pages.collection.job import Job, loaded
+from pgm_pages.collection.job import Job, LoadedJob
 from pgm_pages.collection.workers import Workers
 from pgm_pages.documents.labels import in_one_spelling
-from pgm_pages.documents.selection import Condition, refuse_absent
-from pgm_pages.errors import InputError, PgmPagesWarning
-from pgm_pages.formats.discovery import find_volumes
-from pgm_pages.formats.files import File
+from pgm_pages.documents.selection import Selection
+from pgm_pages.errors import InputError, warn
+from pgm_pages.formats.discovery import PassedOver, find_volumes
 from pgm_pages.formats.label_maps import check_label_map
 from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
 from pgm_pages.formats.tables.columns import STRING, as_frame, joined
@@ -47,17 +50,16 @@ class Run:
         checkpoint: Checkpoint,
         output: Path | None,
     ) -> None:
-        for condition in job.where:
-            Condition.parse(condition)
+        self._selection = Selection(job.where)
         self.inputs, self.job, self.output = inputs, job, output
         self.workers, self.checkpoint = workers, checkpoint
-        self.pages = self.documents = self.resumed_pages = self.passed_over = 0
+        self.pages = self.documents = self.resumed_pages = 0
         self.unlabelled = 0
         """Pages that were not chosen, and are in a copy all the same."""
-        self.first_passed_over: list[str] = []
+        self.passed_over = PassedOver()
         self.failures: list[str] = []
         self._digest = job.digest()
-        self._given = loaded(job, self._digest).given
+        self._task = LoadedJob.of(job, self._digest)
         self._batch_bytes = float(MIN_BATCH_BYTES)
         self._divided: set[str] = set()
         self._reunited = ""
@@ -98,16 +100,14 @@ class Run:
 
     def volumes(self) -> Iterator[Volume]:
         """Those of the inputs, apart from copies that an earlier run wrote among them."""
-        self.passed_over, self.first_passed_over = 0, []
+        self.passed_over = PassedOver()
         copies = self.output.resolve() if self.output and self.output.is_dir() else None
-        found = find_volumes(self.inputs, format=self.job.input_format, passed_over=self._pass_over)
+        found = find_volumes(
+            self.inputs, format=self.job.input_format, passed_over=self.passed_over
+        )
         for volume in found:
             if not (copies and volume.sources[0].on_disk.resolve().is_relative_to(copies)):
                 yield volume
-
-    def _pass_over(self, file: File) -> None:
-        self.passed_over += 1
-        self.first_passed_over += [str(file)] * (self.passed_over <= 3)
 
     def _items(self) -> Iterator[WorkItem]:
         protected = self.output if self.output and self.output.is_file() else None
@@ -124,7 +124,11 @@ class Run:
         read_here: bool = False,
     ) -> None:
         batches = self._batches(self._undone(volumes, advance, read_here))
-        task = partial(run_batch, self.job, self._digest)
+        task = (
+            partial(run_batch, self._task)
+            if self.workers.is_local
+            else partial(run_in_worker, self.job, self._digest)
+        )
         for batch, outcome in self.workers.map(task, batches):
             if outcome is None:
                 outcome = Outcome.failure(batch[0], "it crashed a worker, or ran it out of memory")
@@ -194,7 +198,7 @@ class Run:
             self._do([whole], lambda _: None, read_here=True)
 
     def _tally(self) -> None:
-        why_empty, absent, labels, matched = None, None, set[str](), set[str]()
+        labels, matched = set[str](), set[str]()
         for volume, report in self.checkpoint.reports():
             superseded = set() if volume == self._reunited else self._divided
             failures = [found for found in report.failures if found[0] not in superseded]
@@ -204,26 +208,24 @@ class Run:
             if report.pages:
                 self.documents += len(set(report.documents) - superseded) - len(failures)
             self.pages += report.pages
-            why_empty = why_empty or report.why_empty
             labels.update(report.labels)
             matched.update(report.matched)
-            if report.absent is not None:
-                absent = set(report.absent) if absent is None else absent & set(report.absent)
+            self._selection.count_in(report.absent)
+            for notice in report.notices:
+                warn(notice)
         if self._divided:
             self.pages = sum(map(len, self.tables()))
         self.failures = list(dict.fromkeys(self.failures))  # a table's chunks may all fail alike
-        if not (self.pages or self.failures):
-            raise InputError(why_empty or "the input has no pages")
         notices: list[str] = []
-        if self._given is not None:
-            notices += self._given.check_matched(matched, all_read=not self.failures)
         if not self.failures:  # or else what seems to match nothing may be in a volume that failed
-            refuse_absent(absent or ())
+            self._selection.check(self.pages)
             notices += check_label_map(
                 dict(self.job.label_map), sorted(labels), self.job.map_is_typed
             )
-        for notice in chain(self.checkpoint.warnings(), notices):
-            warnings.warn(notice, PgmPagesWarning, stacklevel=2)
+        if self._task.given is not None:
+            notices += self._task.given.check_matched(matched, all_read=not self.failures)
+        for notice in notices:
+            warn(notice)
 
 
 @contextmanager

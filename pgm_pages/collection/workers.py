@@ -25,6 +25,7 @@ _Result = TypeVar("_Result")
 class Workers:
     """This process alone."""
 
+    is_local = True
     shares_directory = True
     """Whether relative paths mean to the workers what they mean here."""
 
@@ -46,6 +47,7 @@ class Workers:
 class _Remote(Workers):
     """Other processes, any of which may die."""
 
+    is_local = False
     _death: type[Exception]
 
     def _submit(self, task: Callable[[], _Result]) -> Future[_Result]:

@@ -1,7 +1,7 @@
 """Choosing rows of a table by conditions such as `split=test`."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +12,6 @@ from pgm_pages.errors import InputError, SettingError, listing
 
 _CONDITION = re.compile(r"(?P<column>[^=!<>]+?)\s*(?P<sign>!=|==?)(?P<value>.*)", re.S)
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?)?\.\.(-?\d+(?:\.\d+)?)?")
-
-
-class NoRowsError(InputError):
-    """No row meets the conditions, which is nothing amiss in one volume of many."""
 
 
 @dataclass(frozen=True)
@@ -35,38 +31,69 @@ class Condition:
             )
         return cls(match["column"], match["value"].strip(), match["sign"] == "!=")
 
-    def __str__(self) -> str:
-        return f"{self.column}{'!' * self.negated}={self.value}"
-
-    def cells(self, table: pd.DataFrame) -> pd.Series:
-        return table[column_named(table, self.column)]
-
-    def holds(self, table: pd.DataFrame) -> np.ndarray:
-        codes, found = self._matches(table)
-        return np.asarray(np.any(list(found.values()), axis=0)[codes] != self.negated)
-
-    def absent(self, table: pd.DataFrame) -> set[str]:
-        """The values that it names and no row has."""
-        codes, found = self._matches(table)
-        unused = {value for value, hits in found.items() if value and not hits[codes].any()}
-        return (
-            unused & {v.strip() for v in self.value.split(",")} if self.value in unused else set()
-        )
-
-    def _matches(self, table: pd.DataFrame) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """Each row's code, and for each value the codes that match it."""
-        codes, distinct = pd.factorize(self.cells(table))
+    def matches(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
+        """The rows that have each of its values, which may be one with commas in it."""
+        codes, distinct = pd.factorize(table[column_named(table, self.column)])
         # Case tells documents apart; elsewhere `Test` is a slip for `test`.
         spelt = str if self.column.casefold() == "document" else plain_spelling
         cells = [str(as_category(cell)).strip() for cell in distinct] + [""]
-        spellings, found = np.array([*map(spelt, cells)], object), {}
-        for value in map(str.strip, [self.value, *self.value.split(",")]):
-            found[value] = spellings == spelt(value)
+        spellings, rows = np.array([*map(spelt, cells)], object), {}
+        is_one = spelt(self.value) in spellings
+        for value in map(str.strip, [self.value] if is_one else self.value.split(",")):
+            found = spellings == spelt(value)
             if bounds := _RANGE.fullmatch(value):
                 numbers = pd.to_numeric(pd.Series(cells), errors="coerce")
                 low, high = float(bounds[1] or "-inf"), float(bounds[2] or "inf")
-                found[value] |= numbers.between(low, high).to_numpy()
-        return codes, found
+                found |= numbers.between(low, high).to_numpy()
+            rows[value] = found[codes]
+        return rows
+
+
+class Selection:
+    """Conditions that are applied to the tables of an input one by one, and then checked.
+
+    >>> selection = Selection(["page=2..", "page!=3,7"])
+    >>> selection.rows(pd.DataFrame({"page": [1, 2, 3, 4]}))["page"].tolist()
+    [2, 4]
+    >>> selection.absent
+    {'page=7': '1, 2, 3, 4'}
+    """
+
+    def __init__(self, where: Iterable[str] | None = None) -> None:
+        self.where = list(where or ())
+        self._conditions = list(map(Condition.parse, self.where))
+        self.absent: dict[str, str] | None = None
+        """Each value that no table so far has, with some that its column does hold."""
+
+    def rows(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Those that meet every condition."""
+        kept, absent = np.ones(len(table), bool), {}
+        for condition in self._conditions:
+            matches = condition.matches(table)
+            kept &= np.any(list(matches.values()), axis=0) != condition.negated
+            for value in (value for value, rows in matches.items() if value and not rows.any()):
+                held = table[column_named(table, condition.column)].dropna().unique()
+                absent[f"{condition.column}={value}"] = listing(map(as_category, held))
+        self.count_in(absent)
+        return table if kept.all() else table[kept]
+
+    def count_in(self, absent: dict[str, str] | None) -> None:
+        """Take account of what was absent from some more tables."""
+        if self.absent is None:
+            self.absent = absent
+        elif absent is not None:
+            self.absent = {value: held for value, held in self.absent.items() if value in absent}
+
+    def check(self, chosen: int, noun: str = "page") -> None:
+        """In a whole input, a value that no row has is a slip, and so is choosing no row."""
+        for value, held in (self.absent or {}).items():
+            raise SettingError(f"no row has {value}; that column holds {held or 'nothing'}")
+        if not chosen:
+            raise InputError(
+                f"no {noun} has {' and '.join(self.where)}"
+                if self.where
+                else f"the input has no {noun}s"
+            )
 
 
 def column_named(table: pd.DataFrame, name: str) -> str:
@@ -80,33 +107,10 @@ def column_named(table: pd.DataFrame, name: str) -> str:
 
 
 def select(table: pd.DataFrame, where: Iterable[str] | None) -> pd.DataFrame:
-    """The rows that meet every condition. Leaving none is an error.
-
-    >>> select(pd.DataFrame({"page": [1, 2, 3, 4]}), ["page=2..", "page!=3"])["page"].tolist()
-    [2, 4]
-    """
-    for condition in map(Condition.parse, where or ()):
-        kept = condition.holds(table)
-        if not kept.any():
-            values = listing(map(as_category, condition.cells(table).dropna().unique()))
-            raise NoRowsError(f"no row has {condition}; that column holds {values or 'nothing'}")
-        table = table if kept.all() else table[kept]
-    return table
-
-
-def absent_values(table: pd.DataFrame, where: Iterable[str] | None) -> list[str]:
-    """What the conditions name and no row has. In a whole input, that is a slip.
-
-    >>> absent_values(pd.DataFrame({"split": ["train", "test"]}), ["split!=tset,test"])
-    ['split=tset']
-    """
-    conditions = map(Condition.parse, where or ())
-    return [f"{c.column}={value}" for c in conditions for value in sorted(c.absent(table))]
-
-
-def refuse_absent(values: Collection[str]) -> None:
-    if values:
-        raise SettingError(f"no row has {' or '.join(sorted(values))}: check --where")
+    """The chosen rows of a whole input."""
+    selection = Selection(where)
+    selection.check(len(rows := selection.rows(table)))
+    return rows
 
 
 def splits_documents(chosen: pd.DataFrame, table: pd.DataFrame) -> bool:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -58,19 +58,32 @@ _IMAGE_FOLDER = re.compile(
 _SAYS_NOTHING = {"mets", "meta"}
 
 
+class PassedOver:
+    """Counts the files that are part of no volume."""
+
+    def __init__(self) -> None:
+        self.files = self.images = 0
+        self.first: list[str] = []
+
+    def add(self, file: File) -> None:
+        self.files += 1
+        self.images += file.suffix in IMAGES
+        self.first += [str(file)] * (self.files <= 3)
+
+
 def find_volumes(
     inputs: PathLike | Iterable[PathLike],
     *,
     format: str | None = None,
-    passed_over: Callable[[File], object] = id,
+    passed_over: PassedOver | None = None,
 ) -> Iterator[Volume]:
     """Every volume in some files, folders and zips, lazily and always in the same order.
 
     A volume is named after its file or folder, by its path below the input, and no two share a
     name. What cannot be read becomes a volume that raises when it is read. `format` overrules what
-    files are recognised as, and `passed_over` is called with each file that is part of no volume.
+    files are recognised as.
     """
-    search = _Search(format_named(format) if format else None, passed_over)
+    search = _Search(format_named(format) if format else None, passed_over or PassedOver())
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = list({os.path.realpath(path): os.fspath(path) for path in given}.values())
     runs = search.runs_of_pages(paths)
@@ -92,11 +105,9 @@ def find_volumes(
 
 
 class _Search:
-    def __init__(self, wanted: Format | None, passed_over: Callable[[File], object]) -> None:
+    def __init__(self, wanted: Format | None, passed_over: PassedOver) -> None:
         self._wanted, self._passed_over = wanted, passed_over
         self._neighbours = cache(Folder)
-        self._images = 0
-        """How many have been passed over."""
 
     def runs_of_pages(self, paths: list[str]) -> dict[str, Volume]:
         """A shell makes `book/*.txt` a list of pages. Each such volume, under its first path."""
@@ -156,8 +167,7 @@ class _Search:
         volumes += _loose_volumes(folder, loose)
         used = {*zips, *(file for volume in volumes for file in volume.sources)}
         for file in (file for file in loose if file not in used):
-            self._images += file.suffix in IMAGES
-            self._passed_over(file)
+            self._passed_over.add(file)
         inner = folder.folders + zips
         alone = len(volumes) == 1 and claimed.issuperset(inner)
         for volume in sorted(volumes, key=lambda volume: natural_order(volume.sources[0].name)):
@@ -170,7 +180,7 @@ class _Search:
             title = entry.stem if is_zip else entry.name
             # A zip usually wraps its files in one folder of its own name.
             wraps = source.archive is not None and not source.path and title == source.name
-            images, is_empty = self._images, True
+            images, is_empty = self._passed_over.images, True
             for volume in self._folder(
                 File("", entry) if is_zip else entry,
                 name if wraps else prefix + title,
@@ -181,7 +191,7 @@ class _Search:
                 is_empty = False
                 yield volume
             is_a_book = not (wraps or title in stems or _IMAGE_FOLDER.fullmatch(title))
-            if is_empty and is_a_book and self._images - images > 1:
+            if is_empty and is_a_book and self._passed_over.images - images > 1:
                 yield _bad(entry, prefix + title, f"{entry} has only images: run OCR on them")
 
 

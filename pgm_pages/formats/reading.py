@@ -1,6 +1,5 @@
 """`read_pages`: any supported input as one page table."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -8,7 +7,7 @@ import pyarrow as pa
 
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.documents.labels import in_one_spelling
-from pgm_pages.errors import InputError, PgmPagesWarning
+from pgm_pages.errors import InputError, warn
 from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.discovery import find_volumes
 from pgm_pages.formats.label_maps import (
@@ -53,7 +52,7 @@ def read_pages(
         notices += check_label_map(renaming, labels_in(pages), typed=False)
         pages = map_labels(pages, renaming)
     for notice in notices:
-        warnings.warn(notice, PgmPagesWarning, stacklevel=2)
+        warn(notice)
     if "label" in pages:
         pages["label"] = as_labels(in_one_spelling(pages["label"]))
     return pages

@@ -1,7 +1,6 @@
-"""A volume: what is read, labelled and resumed as one piece."""
+"""A volume: what is read, labelled and resumed as a whole."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import pyarrow as pa
 
 from pgm_pages.documents.sections import starts_by_page
 from pgm_pages.documents.table import CANNOT_LABEL
-from pgm_pages.errors import InputError, PgmPagesWarning
+from pgm_pages.errors import InputError, warn
 from pgm_pages.formats.files import File
 from pgm_pages.formats.format import (
     UNNUMBERED,
@@ -61,13 +60,17 @@ class Volume:
         return list(dict.fromkeys(source.on_disk for source in sources))
 
     def tables(
-        self, *, chunk_pages: int | None = CHUNK_PAGES, refuse_unfit: bool = True
+        self,
+        *,
+        chunk_pages: int | None = CHUNK_PAGES,
+        refuse_unfit: bool = True,
+        notify: Callable[[str], object] = warn,
     ) -> Iterator[pd.DataFrame]:
         """Its pages, as page tables of whole documents that always have `document` and `page`.
 
         A table comes in chunks of about `chunk_pages`, or whole if that is None. A volume that is
         readable but cannot be labelled, having no text or no page breaks, raises `InputError` like
-        a broken one; with `refuse_unfit=False` it comes marked, with a warning.
+        a broken one; with `refuse_unfit=False` it comes marked. Notices go to `notify`.
         """
         if self.problem:
             raise InputError(self.problem)
@@ -75,23 +78,19 @@ class Volume:
             for table in page_tables(self.sources[0], self.format, self.name, chunk_pages):
                 yield with_causes(table, self, each=refuse_unfit)
             return
-        whole = self._parsed()
-        parts = [(f"{self.name}/{name}", part) for name, part in whole.parts] or [
-            (self.name, whole)
-        ]
-        tables = [self._table(self._checked(part), name, refuse_unfit) for name, part in parts]
+        whole, tables = self._parsed(), []
+        for name, part in [(f"/{name}", part) for name, part in whole.parts] or [("", whole)]:
+            unfit, notices = self._faults(part)
+            if unfit and refuse_unfit:
+                raise InputError(unfit)
+            for notice in [unfit] if unfit else notices:
+                notify(notice)
+            try:
+                table = _as_table(part, self.name + name)
+            except (pa.ArrowException, UnicodeError, OverflowError) as error:
+                raise InputError(f"cannot read {self}: {error}") from error
+            tables.append(table.assign(**{CANNOT_LABEL: unfit}) if unfit else table)
         yield pd.concat(tables, ignore_index=True) if whole.parts else tables[0]
-
-    def _table(self, parsed: ParsedVolume, name: str, refuse_unfit: bool) -> pd.DataFrame:
-        if parsed.unfit and refuse_unfit:
-            raise InputError(parsed.unfit)
-        for notice in [parsed.unfit] if parsed.unfit else parsed.notices:
-            warnings.warn(notice, PgmPagesWarning, stacklevel=2)
-        try:
-            table = _as_table(parsed, name)
-        except (pa.ArrowException, UnicodeError, OverflowError) as error:
-            raise InputError(f"cannot read {self.sources[0]}: {error}") from error
-        return table.assign(**{CANNOT_LABEL: parsed.unfit}) if parsed.unfit else table
 
     def _parsed(self) -> ParsedVolume:
         if isinstance(self.format, VolumeFormat):
@@ -109,14 +108,15 @@ class Volume:
             notices += require_one_series(files)
         return ParsedVolume(pages, notices=notices)
 
-    def _checked(self, parsed: ParsedVolume) -> ParsedVolume:
+    def _faults(self, parsed: ParsedVolume) -> tuple[str | None, Sequence[str]]:
+        """Why the pages cannot be labelled, and what to say if they can."""
         if not parsed.pages:
             raise InputError(f"{self} holds no pages")
         if parsed.unfit or any(page.counts for page in parsed.pages):
-            return parsed
+            return parsed.unfit, parsed.notices
         texts, is_pdf = [page.text or "" for page in parsed.pages], self.format == PDF
-        notices = [*parsed.notices, *(partly_scanned(texts, self) if is_pdf else ())]
-        return parsed._replace(unfit=why_unusable(texts, self, is_pdf), notices=notices)
+        notices = partly_scanned(texts, self) if is_pdf else []
+        return why_unusable(texts, self, is_pdf), [*parsed.notices, *notices]
 
 
 def _as_table(parsed: ParsedVolume, name: str) -> pd.DataFrame:

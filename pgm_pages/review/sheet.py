@@ -89,10 +89,12 @@ def write_sheet(
     path: PathLike,
     categories: Sequence[Category],
     inputs: Iterable[PathLike] = (),
+    force: bool = False,
 ) -> None:
     """Write a review sheet. In xlsx, `label` is highlighted and offers the categories."""
     refuse_overwriting(path, inputs)
-    _refuse_overwriting_answers(path)
+    if not force:
+        _refuse_overwriting_answers(path)
     if table_format(path) != "xlsx":
         write_table(sheet, path)
         return

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.labels import Category
-from pgm_pages.documents.selection import NoRowsError, select, splits_documents
+from pgm_pages.documents.selection import Selection, splits_documents
 from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.errors import InputError, PgmPagesError, SettingError
 from pgm_pages.formats.format import TableFormat
@@ -20,6 +20,8 @@ from pgm_pages.review.results import OpenDocument, Result
 
 if TYPE_CHECKING:
     from pgm_pages.sequence.classifier import PageClassifier
+
+Where = Sequence[str] | Selection | None
 
 _KEPT_OPEN = 8
 _KEPT_PAGES = 20_000
@@ -101,7 +103,7 @@ class Workspace:
         self._kept: dict[Document, Documents] = {}
         self._keeping = Lock()
 
-    def add_pages(self, pages: PageTable, where: Sequence[str] | None = None) -> list[int]:
+    def add_pages(self, pages: PageTable, where: Where = None) -> list[int]:
         """Add a page table's documents that meet the conditions, and give their positions."""
         table = whole_documents(Documents.of(pages).table, where)
         if where and not len(table):
@@ -113,9 +115,7 @@ class Workspace:
             for name, own in zip(documents.names, rows, strict=True)
         ]
 
-    def add_volumes(
-        self, volumes: Iterable[Volume], where: Sequence[str] | None = None
-    ) -> Iterator[int]:
+    def add_volumes(self, volumes: Iterable[Volume], where: Where = None) -> Iterator[int]:
         """Add volumes one by one. Each position is given while that document is still at hand."""
         for volume in volumes:
             stamp = _stamp(volume)
@@ -196,12 +196,9 @@ def _stamp(volume: Volume) -> tuple[tuple[int, int], ...]:
     return ()
 
 
-def whole_documents(table: pd.DataFrame, where: Sequence[str] | None) -> pd.DataFrame:
+def whole_documents(table: pd.DataFrame, where: Where) -> pd.DataFrame:
     """The documents that meet the conditions. A correction is tied to all of a document's pages."""
-    try:
-        kept = select(table, where)
-    except NoRowsError:
-        return table.iloc[:0]
+    kept = (where if isinstance(where, Selection) else Selection(where)).rows(table)
     if splits_documents(kept, table):
         raise SettingError("here --where must choose whole documents, not some of their pages")
     return kept
