@@ -10,6 +10,7 @@ from .errors import PgmPagesError as PgmPagesError
 from .errors import PgmPagesWarning as PgmPagesWarning
 from .errors import SettingError as SettingError
 from .formats import read_pages as read_pages
+from .formats.catalogues.annif import read_vocabulary as read_vocabulary
 from .formats.catalogues.records import read_records as read_records
 from .grammar import END as END
 from .grammar import START as START

@@ -15,6 +15,7 @@ from pgm_pages.cli import (
     pages,
     query,
     review,
+    serve,
     subjects,
     train,
 )
@@ -46,6 +47,7 @@ app.command(epilog=review.SHEET_EXAMPLES)(review.sheet)
 app.command(epilog=query.EXAMPLES)(query.query)
 app.command(epilog=grammar.EXAMPLES)(grammar.grammar)
 app.command(epilog=network.EXAMPLES)(network.network)
+app.command(epilog=serve.EXAMPLES)(serve.serve)
 app.add_typer(subjects.app, name="subjects")
 
 

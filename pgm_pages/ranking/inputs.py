@@ -1,7 +1,7 @@
 """What the ranker is given: a table of records to learn from, or texts to rank."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,6 +64,11 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.category)
+
+    def renamed(self, names: list[Category]) -> "Records":
+        """With these names for the categories. Those that get the same one are merged."""
+        position, categories = encode_labels(pd.Series(names, dtype=object))
+        return replace(self, category=position[self.category], categories=categories)
 
     @property
     def main_source(self) -> int:

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pgm_pages._base.arrays import Floats, Ints
+from pgm_pages._base.arrays import Floats, Ints, softmax
 from pgm_pages._base.storage import migration, require, storable
 from pgm_pages.documents.labels import Category, LabelMatcher, names_index
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.ranking.embeddings import EmbeddingScore
 from pgm_pages.ranking.networks import Networks
+from pgm_pages.ranking.scheme import Scheme, is_uri
 from pgm_pages.ranking.temperature import Temperature, centred, spread
 from pgm_pages.ranking.terms import Lexicon
 
@@ -36,6 +37,10 @@ class Scores(NamedTuple):
         """Log posterior odds against the average category."""
         return centred(self.log_likelihood) / self.temperature
 
+    @property
+    def probabilities(self) -> Floats:
+        return softmax(self.tempered)
+
 
 @storable("category model")
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,7 @@ class RankingModel:
     networks: Networks
     temperature: Temperature
     embedding: EmbeddingScore | None
+    scheme: Scheme | None = None
 
     def __post_init__(self) -> None:
         size = len(set(self.categories))
@@ -55,6 +61,7 @@ class RankingModel:
         require(len(self.lexicon) == len(self.networks.base), "terms")
         require(isinstance(self.temperature, Temperature), "temperature")
         require(self.embedding is None or len(self.embedding.sizes) == size, "embeddings")
+        require(self.scheme is None or len(self.scheme.parents) == size, "scheme")
 
     @cached_property
     def index(self) -> pd.Index:
@@ -64,6 +71,13 @@ class RankingModel:
     @cached_property
     def matcher(self) -> LabelMatcher:
         return LabelMatcher(self.categories)
+
+    @cached_property
+    def notations(self) -> list[str]:
+        """A category that is no URI is its own notation, unless the scheme gives it one."""
+        given = self.scheme.notations if self.scheme else [""] * len(self.categories)
+        own = ("" if is_uri(category) else str(category) for category in self.categories)
+        return [notation or name for notation, name in zip(given, own, strict=True)]
 
     def batches(self, texts: pa.LargeStringArray) -> Iterator[Scores]:
         """The scores of the texts, a few thousand at a time; at least one batch."""

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,13 +15,14 @@ from pgm_pages._base import storage
 from pgm_pages._base.arrays import Floats, Ints, softmax
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.documents.labels import Category, LabelMatcher, is_missing, names_index
-from pgm_pages.errors import InputError, NotFittedError, PgmPagesWarning, SettingError
+from pgm_pages.errors import InputError, NotFittedError, PgmPagesWarning, SettingError, listing
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.ranking.classic import classic_networks
 from pgm_pages.ranking.evaluation import evaluate_ranking
 from pgm_pages.ranking.explanation import Explanation, category_graph
 from pgm_pages.ranking.inputs import Records, Texts, as_texts
 from pgm_pages.ranking.model import RankingModel, Scores
+from pgm_pages.ranking.scheme import NOTHING, THRESHOLD, Scheme, as_tree, in_tree, is_uri
 from pgm_pages.ranking.temperature import Temperature
 from pgm_pages.ranking.terms import Lexicon
 
@@ -54,6 +56,8 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The categories; the sources, and in the default model the general language.
     captions_ : Series
         What each category stands for; empty where `fit` was not told.
+    scheme_ : networkx.DiGraph
+        The tree from "(all)" through the classes to the categories, each with its `caption`.
     start_, transitions_ : DataFrame
         Categories x states: the probability of beginning in each state, and of moving to it.
     model_ : RankingModel
@@ -89,15 +93,33 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return cls(**(paper | settings))
 
     def fit(
-        self, records: Texts, y: Any = None, captions: Mapping[Category, str] | None = None
+        self,
+        records: Texts,
+        y: Any = None,
+        captions: Mapping[Category, str] | None = None,
+        scheme: "Graph | str | None" = None,
     ) -> Self:
         """Learn from a table of `text`, `category` and optionally `source`, or from texts and `y`.
 
         Rows without a text or a category are ignored. Rows with the same `record` are held out
-        together. `captions` says what categories stand for, for display only.
+        together. `captions` says what categories stand for, for display only. `scheme` is "lcc",
+        "dewey", what `read_vocabulary` gives, or any networkx tree over the categories: each then
+        borrows words from the others under its parent, which is its class.
         """
         self._check_settings()
         table = Records.of(records, y)
+        captions = {} if captions is None else dict(captions.items())
+        subjects = None
+        if scheme is not None:
+            tree = as_tree(scheme, table.categories)
+            table = table.renamed(in_tree(tree, table.categories))
+            subjects = Scheme.of(tree, table.categories, captions, self.language)
+            captions = subjects.captions(table.categories, self.language) | captions
+            if absent := [category for category in table.categories if category not in tree]:
+                message = (
+                    f"the scheme lacks {len(absent):,} of the categories: {listing(absent, 5)}"
+                )
+                warnings.warn(message, PgmPagesWarning, stacklevel=2)
         if len(table.categories) > MAX_CATEGORIES:
             raise InputError(f"{len(table.categories)} categories; the limit is {MAX_CATEGORIES}")
         if len(table.categories) == 1:
@@ -118,14 +140,10 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             networks = classic_networks(table, encoded.counts(), **options)
             temperature, embedding = Temperature(), None
         find = LabelMatcher(table.categories).find
-        given = {
-            find(c): str(t)
-            for c, t in ({} if captions is None else captions).items()
-            if not is_missing(t)
-        }
+        given = {find(c): str(text) for c, text in captions.items() if not is_missing(text)}
         names = [given.get(position, "") for position in range(len(table.categories))]
         self._model = RankingModel(
-            table.categories, names, lexicon, networks, temperature, embedding
+            table.categories, names, lexicon, networks, temperature, embedding, subjects
         )
         return self
 
@@ -139,7 +157,7 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, texts: Texts) -> pd.DataFrame:
         """The probability of each category: the softmax of the scores."""
-        return self._table(texts, lambda batch: softmax(batch.tempered))
+        return self._table(texts, lambda batch: batch.probabilities)
 
     def predict(self, texts: Texts) -> pd.Series:
         """The best category, which is missing for a text with no known word."""
@@ -151,25 +169,43 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """How often the true category comes first."""
         return evaluate_ranking(self, records, y).summary["top_1"]
 
-    def rank(self, texts: Texts, top: int | None = 5) -> pd.DataFrame:
-        """Rows of `item`, `rank`, `category`, `probability`, `known_words`; None gives them all."""
+    def rank(self, texts: Texts, top: int | None = 5, threshold: float = THRESHOLD) -> pd.DataFrame:
+        """Rows of `item`, `rank`, `category`, `probability`, `known_words`; None gives them all.
+
+        A scheme with classes adds `likely`: the first category if its probability reaches
+        `threshold`, or else a class that does, or else "nothing". A vocabulary of URIs adds `uri`,
+        `label` and `notation`.
+        """
         array, index = as_texts(texts)
-        top = _at_most(top, len(self.model_.categories))
-        order, chances, known = [], [], []
-        for batch in self.model_.batches(array):
+        model, scheme = self.model_, self.model_.scheme
+        top = _at_most(top, len(model.categories))
+        if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+            raise SettingError(f"`threshold` is a probability from 0 to 1, not {threshold!r}")
+        order, chances, known, likely = [], [], [], []
+        for batch in model.batches(array):
             scores = batch.tempered
+            probabilities = softmax(scores)
             order.append(_best_columns(scores, top))
-            chances.append(np.take_along_axis(softmax(scores), order[-1], axis=1))
+            chances.append(np.take_along_axis(probabilities, order[-1], axis=1))
             known.append(batch.known_words)
-        return pd.DataFrame(
-            {
-                "item": index.to_flat_index().repeat(top),
-                "rank": np.tile(np.arange(1, top + 1), len(index)),
-                "category": self.classes_.take(np.vstack(order).ravel()),
-                "probability": np.vstack(chances).ravel(),
-                "known_words": np.concatenate(known).repeat(top),
-            }
-        )
+            if scheme and scheme.classes:
+                likely.append(np.where(known[-1], scheme.likely(probabilities, threshold), -1))
+        best = np.vstack(order).ravel()
+        columns: dict[str, Any] = {
+            "item": index.to_flat_index().repeat(top),
+            "rank": np.tile(np.arange(1, top + 1), len(index)),
+            "category": self.classes_.take(best),
+            "probability": np.vstack(chances).ravel(),
+            "known_words": np.concatenate(known).repeat(top),
+        }
+        if scheme and scheme.labels and any(map(is_uri, model.categories)):
+            columns["uri"] = columns["category"]
+            columns["label"] = pd.Index(model.captions).take(best)
+            columns["notation"] = pd.Index(model.notations).take(best)
+        if scheme and scheme.classes:
+            nodes = names_index([*model.categories, *scheme.classes, NOTHING])
+            columns["likely"] = nodes.take(np.concatenate(likely).repeat(top))
+        return pd.DataFrame(columns)
 
     def rank_documents(
         self, texts: Texts, category: Category, top: int | None = None
@@ -262,6 +298,14 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def captions_(self) -> pd.Series:
         return pd.Series(self.model_.captions, self.classes_, name="caption")
+
+    @property
+    def scheme_(self) -> "Graph":
+        model = self.model_
+        scheme = model.scheme or Scheme(
+            model.notations, {}, np.full(len(model.captions), -1), [], []
+        )
+        return scheme.tree(model.categories, model.captions)
 
     @property
     def states_(self) -> pd.Index:

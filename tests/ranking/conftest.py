@@ -19,3 +19,10 @@ def ranker(request):
 @pytest.fixture(scope="session")
 def default():
     return pp.CategoryRanker().fit(shelf.records())
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch, default):
+    monkeypatch.chdir(tmp_path)
+    shelf.records().to_csv("records.csv", index=False)
+    default.save("m.pgmp")

@@ -1,33 +1,15 @@
 """`pgm-pages subjects`."""
 
-import io
 from pathlib import Path
 
-import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 import pgm_pages as pp
-from pgm_pages.cli import app
-from pgm_pages.formats.catalogues import records as reading
+from pgm_pages.formats.catalogues import texts as reading
 from tests.ranking import shelf
+from tests.ranking.running import run, table
 
-
-@pytest.fixture(autouse=True)
-def desk(tmp_path, monkeypatch, default):
-    monkeypatch.chdir(tmp_path)
-    shelf.records().to_csv("records.csv", index=False)
-    default.save("m.pgmp")
-
-
-def run(*arguments, stdin=None):
-    return CliRunner().invoke(app, ["subjects", *arguments], stdin, catch_exceptions=False)
-
-
-def table(*arguments, stdin=None):
-    result = run(*arguments, stdin=stdin)
-    assert result.exit_code == 0, result.stderr
-    return pd.read_csv(io.StringIO(result.stdout), keep_default_na=False)
+pytestmark = pytest.mark.usefixtures("desk")
 
 
 def test_the_bundled_model_ranks_an_abstract_with_captions():
@@ -88,6 +70,8 @@ def test_lines_are_streamed_in_batches(monkeypatch):
     ("arguments", "message"),
     [
         (["rank", "absent.mrc"], "there is no file absent.mrc"),
+        (["rank", "data/abstracts"], "there is no file data/abstracts"),
+        (["rank", "abstracts.cvs"], "there is no file abstracts.cvs"),
         (["rank", "records.csv", "-o", "records.csv"], "never overwritten"),
         (["rank", ".", "-o", "records.csv"], "never overwritten"),
         (["rank", "records.csv", "--where", "source=titles"], "no row has source=titles"),

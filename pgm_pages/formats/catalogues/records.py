@@ -1,170 +1,130 @@
-"""Catalogue records to learn from, and texts to rank: tables, MARC and Annif's TSV corpus."""
+"""Catalogue records to learn from: tables, MARC and Annif's corpora."""
 
-import json
 import os
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 import pandas as pd
 
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.errors import InputError, PgmPagesWarning, SettingError, listing
-from pgm_pages.formats.catalogues import marc
+from pgm_pages.formats.catalogues import annif, marc
+from pgm_pages.formats.catalogues.classes import CLASSIFICATIONS, DEPTHS
+from pgm_pages.formats.catalogues.entries import Entry, classes, is_deleted
 from pgm_pages.formats.files import File
-from pgm_pages.formats.tables import read_batches, read_table, table_format
-from pgm_pages.formats.tables.columns import as_frame
+from pgm_pages.formats.tables import read_table
 
 RECORD_COLUMNS = ("text", "category", "source", "record")
-
-_NAMES = ("id", "record")
-_BATCH = 4096
-_HEAD = 2**18
-_URI = r"(?:<[^<>\s]+>|[a-z]+://\S+)"
-_ANNIF_LINE = re.compile(rf'[^\t]*\t *"?{_URI}(?: +{_URI})*"?\s*')
+KNOWN_COLUMNS = (*RECORD_COLUMNS, "id", *annif.COLUMNS)
 
 Row = tuple[str, str, str, str]
 
 
-def read_records(path: PathLike, depth: str = "subclass") -> pd.DataFrame:
-    """Read a table, binary MARC, MARCXML or an Annif TSV corpus, recognised by its content.
+def read_records(
+    path: PathLike, depth: str = "subclass", *, target: str = "lcc", titles: bool = False
+) -> pd.DataFrame:
+    """Read a table, MARC, an Annif corpus or a folder of them, each recognised by its content.
 
-    The result has `text`, `category` and `source`. A MARC record gives a row of "abstracts" (520)
-    and one of "headings" (LCSH 650) with the same `record`, under the class of its 050 or 090, cut
-    to `depth`: "class" (Q), "subclass" (QA) or "number" (QA76). A table keeps its other columns.
+    The result has `text`, `category` and `source`. A table keeps its other columns. A MARC record
+    gives a row of "abstracts" (520), one of "headings" (LCSH 650) and, with `titles`, one of those
+    (245), all with the same `record`. Its category is its class number in the `target` scheme,
+    "lcc" or "dewey", cut to `depth`: "class" (Q, 500), "subclass" (QB, 520) or "number" (QB43,
+    523).
 
     Records that cannot be used are counted by reason in a warning, and in `attrs["skipped"]`.
     """
-    if depth not in marc.DEPTHS:
-        raise SettingError(f"`depth` must be one of {listing(marc.DEPTHS)}, not {depth!r}")
-    source = File(os.fspath(path))
+    for name, value, choices in ("depth", depth, DEPTHS), ("target", target, CLASSIFICATIONS):
+        if value not in choices:
+            raise SettingError(f"`{name}` must be one of {listing(choices)}, not {value!r}")
     skipped: Counter[str] = Counter()
-    if marc.is_marc(source.head(_HEAD)):
-        records = pd.DataFrame(_from_marc(source, depth, skipped), columns=RECORD_COLUMNS)
-    elif _is_annif(source):
-        records = pd.DataFrame(_from_annif(source, skipped), columns=RECORD_COLUMNS)
-    else:
-        records = _from_table(path, skipped)
+    rows: list[Row] = []
+    tables = []
+    files = files_in(File(os.fspath(path)))
+    has_full_texts = any(map(annif.subject_files, files))
+    for file in files:
+        if document := annif.read_document(file):
+            rows += _from_annif([document], skipped)
+        elif marc.is_marc(file):
+            rows += _from_marc(file, target, depth, titles, skipped)
+        elif annif.is_corpus(file):
+            rows += _from_annif(annif.read_corpus(file), skipped)
+        elif has_full_texts and file.suffix == "txt":
+            skipped["without a category"] += 1
+        else:
+            tables.append(_from_table(file, skipped))
+    if rows or not tables:
+        tables.append(pd.DataFrame(rows, columns=RECORD_COLUMNS))
+    records = pd.concat(tables, ignore_index=True)
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.most_common() if count)
     if records.empty:
-        raise InputError(f"{source} has no usable records" + f": {reasons}" * bool(reasons))
+        raise InputError(f"{path} has no usable records" + f": {reasons}" * bool(reasons))
     if reasons:
-        message = f"{source}: skipped {skipped.total():,} of the records: {reasons}"
+        message = f"{path}: skipped {skipped.total():,} of the records: {reasons}"
         warnings.warn(message, PgmPagesWarning, stacklevel=2)
     records.attrs["skipped"] = dict(+skipped)
     return records
 
 
-def read_texts(source: File, *, lines: bool = False) -> Iterator[pd.DataFrame]:
-    """Texts to rank, a few thousand at a time, as tables of `text` whose index names each.
-
-    A MARC record is its title, summary and headings, whether or not it has a class. A row of a
-    table is named by its `id` or `record`. Any other file is one text, or with `lines`, one a line.
-    """
-    head = source.head(_HEAD)
-    if marc.is_marc(head):
-        yield from in_batches(_whole_entries(source))
-    elif _is_annif(source):
-        yield from in_batches((name, text) for name, text, _ in _annif_lines(source))
-    elif table_format(source.name):
-        yield from _table_texts(source)
-    elif head.startswith((b"%PDF", b"PK\x03\x04")):
-        raise InputError(f"{source} is not plain text, a table or MARC")
-    elif lines:
-        with source.open_text() as stream:
-            yield from in_batches(numbered_lines(stream, str(source)))
-    else:
-        yield from in_batches([(str(source), source.text())])
+def files_in(source: File) -> list[File]:
+    """A file, or all those below a folder but the ones that list a full text's subjects."""
+    if not source.is_folder:
+        return [source]
+    files, folders = source.listing()
+    beside = {other.name for file in files for other in annif.subject_files(file)}
+    below = (files_in(folder) for folder in folders if not folder.on_disk.is_symlink())
+    return [file for file in files if file.name not in beside] + [f for part in below for f in part]
 
 
-def numbered_lines(lines: Iterable[str], name: str) -> Iterator[tuple[str, str]]:
-    """The lines that are not blank, each named by its place."""
-    return ((f"{name}:{n}", line) for n, line in enumerate(lines, start=1) if line.strip())
-
-
-def in_batches(named_texts: Iterable[tuple[str, str]]) -> Iterator[pd.DataFrame]:
-    remaining = iter(named_texts)
-    while batch := list(islice(remaining, _BATCH)):
-        names, texts = zip(*batch, strict=True)
-        yield pd.DataFrame({"text": pd.Series(texts, pd.Index(names), dtype=object)})
-
-
-def _from_marc(source: File, depth: str, skipped: Counter[str]) -> Iterator[Row]:
-    for entry in marc.read_entries(source):
-        if entry is None:
-            skipped["damaged"] += 1
-        elif not (classes := entry.classes(depth)):
-            skipped["without a class number in 050 or 090"] += 1
-        elif len(classes) > 1:
+def _from_marc(
+    file: File, target: str, depth: str, titles: bool, skipped: Counter[str]
+) -> Iterator[Row]:
+    for number, (record, _) in enumerate(marc.read_stored(file), start=1):
+        if record is None or is_deleted(record):
+            skipped["damaged" if record is None else "deleted"] += 1
+            continue
+        entry = Entry.of(record, f"{file}:{number}")
+        texts = {"abstracts": entry.abstract, "headings": entry.headings}
+        texts |= {"titles": entry.title} if titles else {}
+        found = classes(record, target, depth, machines=False)
+        if not found and classes(record, target, depth, machines=True):
+            skipped["classed by a machine (883)"] += 1
+        elif not found:
+            skipped[f"without a class number in {' or '.join(CLASSIFICATIONS[target].tags)}"] += 1
+        elif len(found) > 1:
             skipped["whose class numbers disagree"] += 1
-        elif not (entry.abstract or entry.headings):
+        elif not any(texts.values()):
             skipped["without a summary (520) or LCSH heading (650)"] += 1
         else:
-            for kind, text in (("abstracts", entry.abstract), ("headings", entry.headings)):
-                if text:
-                    yield text, min(classes), kind, entry.name
+            yield from (
+                (text, min(found), kind, entry.name) for kind, text in texts.items() if text
+            )
 
 
-def _whole_entries(source: File) -> Iterator[tuple[str, str]]:
-    for number, entry in enumerate(marc.read_entries(source), start=1):
-        if entry is None:
-            warnings.warn(f"{source}: record {number} is damaged", PgmPagesWarning, stacklevel=2)
-            yield f"{source}:{number}", ""
-        else:
-            yield entry.name, "\n".join([entry.title, entry.abstract, entry.headings])
-
-
-def _is_annif(source: File) -> bool:
-    """Whether the first line with two cells is a text and URIs, where a table has its header."""
-    head = source.head(_HEAD)
-    lines = re.split("[\r\n]", head.decode(json.detect_encoding(head), "ignore"))
-    first = next((line for line in lines if "\t" in line.strip()), "")
-    return bool(_ANNIF_LINE.fullmatch(first))
-
-
-def _annif_lines(source: File) -> Iterator[tuple[str, str, list[str]]]:
-    with source.open_text() as stream:
-        for name, line in numbered_lines(stream, str(source)):
-            text, _, uris = line.partition("\t")
-            if uris.strip() and not _ANNIF_LINE.fullmatch(line):
-                raise InputError(f"{name}: after the text and its tab there must be <URI>s only")
-            yield name, text.strip(), [uri.strip('"<>') for uri in uris.split()]
-
-
-def _from_annif(source: File, skipped: Counter[str]) -> Iterator[Row]:
-    for name, text, subjects in _annif_lines(source):
+def _from_annif(documents: Iterable[annif.Document], skipped: Counter[str]) -> Iterator[Row]:
+    for name, text, subjects in documents:
         if text and subjects:
             yield from ((text, subject, "abstracts", name) for subject in dict.fromkeys(subjects))
         else:
             skipped["without a category" if text else "without text"] += 1
 
 
-def _from_table(path: PathLike, skipped: Counter[str]) -> pd.DataFrame:
-    table = read_table(path, (*RECORD_COLUMNS, *_NAMES), required=RECORD_COLUMNS[:2])
+def _from_table(file: File, skipped: Counter[str]) -> pd.DataFrame:
+    table = read_table(file.path, KNOWN_COLUMNS)
+    if "category" not in table and ("subject_uris" in table or "subjects" in table):
+        rows = _from_annif(annif.table_documents(table, file), skipped)
+        return pd.DataFrame(rows, columns=RECORD_COLUMNS)
+    if missing := [name for name in RECORD_COLUMNS[:2] if name not in table]:
+        raise InputError(f"{file} has no column {listing(missing)}; it has {listing(table, 30)}")
     has_text = table["text"].fillna("").str.strip() != ""
     usable = has_text & table["category"].notna()
-    skipped["without text"] = int((~has_text).sum())
-    skipped["without a category"] = int((has_text & ~usable).sum())
+    skipped["without text"] += int((~has_text).sum())
+    skipped["without a category"] += int((has_text & ~usable).sum())
     table["source"] = table["source"].fillna("abstracts") if "source" in table else "abstracts"
     table["source"] = table.groupby(table["source"].str.casefold())["source"].transform("first")
     names = table["category"].dropna().drop_duplicates()
     if len(alike := names[names.str.casefold().duplicated(keep=False)]):
-        message = f"{path} has categories that differ only in case: {listing(alike)}"
+        message = f"{file} has categories that differ only in case: {listing(alike)}"
         warnings.warn(message, PgmPagesWarning, stacklevel=3)
     first = list(RECORD_COLUMNS[:3])
-    return table.loc[usable, [*first, *table.columns.drop(first)]].reset_index(drop=True)
-
-
-def _table_texts(source: File) -> Iterator[pd.DataFrame]:
-    known, done = (*RECORD_COLUMNS, *_NAMES), 0
-    for batch in read_batches(source, known):
-        table = as_frame(batch, known)
-        if "text" not in table:
-            raise InputError(f"{source} has no column 'text'; it has {listing(table, 30)}")
-        names = f"{source}:" + pd.Series(range(done + 1, done + len(table) + 1)).astype("str")
-        for column in reversed(_NAMES):
-            names = table[column].fillna(names) if column in table else names
-        done += len(table)
-        yield table.set_axis(pd.Index(names, name=None))
+    return table.loc[usable, [*first, *table.columns.drop(first)]]
