@@ -14,6 +14,7 @@ from pgm_pages.formats.format import UNNUMBERED, Head, Page, ParsedVolume, Struc
 from pgm_pages.formats.tables.json_lines import parse_json
 
 _Json = dict[str, Any]
+_PARTS = ("ranges", "members")
 _OWN_RANGES = "/range/pgm-pages-"
 
 
@@ -32,7 +33,7 @@ def write(source: File, structure: Structure, draft: Path) -> list[str]:
         if printed and _is_unlabelled(canvas.get("label")):
             canvas["label"] = printed if is_version_2 else {"none": [printed]}
     own = [] if structure.replace else manifest.get("structures") or []
-    if not (isinstance(own, list) and all(isinstance(found, dict) for found in own)):
+    if not (isinstance(own, list) and all(map(_is_range, own))):
         raise InputError(f"{source}: `structures` must be a list of ranges")
     own = _without_earlier(own)
     base = _id(manifest).partition("?")[0].removesuffix(".json").removesuffix("/manifest")
@@ -51,6 +52,10 @@ def write(source: File, structure: Structure, draft: Path) -> list[str]:
     return []
 
 
+def _is_range(found: Any) -> bool:
+    return isinstance(found, dict) and all(isinstance(found.get(k) or [], list) for k in _PARTS)
+
+
 def _is_unlabelled(label: Any) -> bool:
     if isinstance(label, dict | list):
         return all(map(_is_unlabelled, label.values() if isinstance(label, dict) else label))
@@ -59,7 +64,7 @@ def _is_unlabelled(label: Any) -> bool:
 
 def _without_earlier(ranges: list[Any]) -> list[Any]:
     kept = [found for found in ranges if _OWN_RANGES not in _id(found)]
-    for found, key in product(kept, ("ranges", "members")):
+    for found, key in product(kept, _PARTS):
         if isinstance(found, dict) and isinstance(found.get(key), list):
             found[key] = _without_earlier(found[key])
     return kept
@@ -83,7 +88,7 @@ def _under_one_top(own: list[_Json], new: _Json, ids: Iterator[str]) -> list[_Js
     elif top is not None:
         top["ranges"] = [*(top.get("ranges") or ()), new["@id"]]
     elif own:
-        lists = [found.get(key) or () for found in own for key in ("ranges", "members")]
+        lists = [found.get(key) or () for found in own for key in _PARTS]
         inner = set(map(_id, chain.from_iterable(lists)))
         outer = [_id(found) or found for found in [*own, new] if _id(found) not in inner]
         contents = {"@id": next(ids), "@type": "sc:Range", "label": "Contents"}
