@@ -32,6 +32,11 @@ def test_a_corpus_holds_documents():
     assert cells(pages, "text")[2] == "title south"
 
 
+def test_any_namespace_will_do(tmp_path):
+    text = tei("<pb/>a<pb/>b").replace("ns/1.0", "ns/1.0/?a&amp;b")
+    assert cells(read_pages(save(tmp_path / "t.xml", text)), "text") == ["a", "b"]
+
+
 def test_an_include_is_named():
     with pytest.raises(InputError, match=r"includes ch1\.inc"):
         read_pages(CASES / "tei-xinclude" / "t.xml")
