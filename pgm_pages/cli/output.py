@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 PICTURE_SUFFIXES = (".svg", ".png", ".pdf")
 
-_PICTURE = b"/Creator (pgm-pages)"
+_MARKS = {".pdf": b"/Creator (pgm-pages)", ".png": b"Matplotlib", ".html": b"pgm-pages"}
+"""What shows that such a file is a picture or a report."""
 
 
 def check_output(
@@ -92,9 +93,11 @@ def _is_no_volume(path: Path) -> bool:
     from pgm_pages.formats.format import Head, TableFormat
     from pgm_pages.formats.registry import FORMATS
 
+    if mark := _MARKS.get(path.suffix.lower()):
+        return mark in path.read_bytes()
     head = Head.of(File(str(path)))
     format = next((format for format in FORMATS if format.sniff(head)), None)
-    return format is None or isinstance(format, TableFormat) or _PICTURE in path.read_bytes()
+    return format is None or isinstance(format, TableFormat)
 
 
 def check_model_output(output: Path, inputs: Iterable[PathLike]) -> None:
@@ -148,9 +151,9 @@ def emit(
         require_replaceable(output, partial(has_columns, columns or chain(*first)))
         parts = chain(first, parts)
     if format == "table":
-        emit_text(display.rendered(parts, to_file=output is not None), output, inputs=inputs)
+        _write_text(display.rendered(parts, to_file=output is not None), output, inputs)
     elif format == "json":
-        emit_text(display.json_array(parts, columns), output, inputs=inputs)
+        _write_text(display.json_array(parts, columns), output, inputs)
     else:
         write_table(parts, output or sys.stdout, format, columns=columns, inputs=inputs)
 
@@ -159,7 +162,13 @@ def emit_text(
     text: str | Iterable[str], output: Path | None = None, *, inputs: Iterable[PathLike] = ()
 ) -> None:
     """Write text as it is. Pass users' words through `console.printable` first."""
-    pieces = [text] if isinstance(text, str) else text
+    whole = "".join(text)
+    if output is not None:  # an earlier one starts with the same word
+        require_replaceable(output, lambda path: path.read_bytes()[:4] == whole.encode()[:4])
+    _write_text([whole], output, inputs)
+
+
+def _write_text(pieces: Iterable[str], output: Path | None, inputs: Iterable[PathLike]) -> None:
     if output is None:
         sys.stdout.writelines(pieces)
         return

@@ -64,6 +64,8 @@ class Report:
     """The documents of which the table of labels says something."""
     labels: list[str] = field(default_factory=list)
     """Those that the pages had before the label map."""
+    known: int = 0
+    """How many pages have evidence."""
     absent: dict[str, str] | None = None
     """As in `Selection`."""
     notices: list[str] = field(default_factory=list)
@@ -103,6 +105,7 @@ class LoadedJob:
                 others = None if known is None else known.astype(object)
                 known = pages["label"].astype(object).where(given.notna(), others)
             pages = pages.assign(**{KNOWN: known})
+            report.known += int(pages[KNOWN].count())
         return pages
 
     def result(self, pages: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +27,7 @@ from pgm_pages.collection.job import Job, LoadedJob
 from pgm_pages.collection.workers import Workers
 from pgm_pages.documents.labels import in_one_spelling
 from pgm_pages.documents.selection import Selection
-from pgm_pages.errors import InputError, warn
+from pgm_pages.errors import InputError, SettingError, warn
 from pgm_pages.formats.discovery import PassedOver, find_volumes
 from pgm_pages.formats.label_maps import check_label_map
 from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
@@ -198,7 +199,7 @@ class Run:
             self._do([whole], lambda _: None, read_here=True)
 
     def _tally(self) -> None:
-        labels, matched = set[str](), set[str]()
+        known, labels, matched = 0, set[str](), set[str]()
         for volume, report in self.checkpoint.reports():
             superseded = set() if volume == self._reunited else self._divided
             failures = [found for found in report.failures if found[0] not in superseded]
@@ -208,6 +209,7 @@ class Run:
             if report.pages:
                 self.documents += len(set(report.documents) - superseded) - len(failures)
             self.pages += report.pages
+            known += report.known
             labels.update(report.labels)
             matched.update(report.matched)
             self._selection.count_in(report.absent)
@@ -219,11 +221,16 @@ class Run:
         notices: list[str] = []
         if not self.failures:  # or else what seems to match nothing may be in a volume that failed
             self._selection.check(self.pages)
+            if self.job.evidence and not known:
+                raise SettingError(f"--evidence {self.job.evidence}: that column is empty")
             notices += check_label_map(
                 dict(self.job.label_map), sorted(labels), self.job.map_is_typed
             )
         if self._task.given is not None:
-            notices += self._task.given.check_matched(matched, all_read=not self.failures)
+            names = (name for _, report in self.checkpoint.reports() for name in report.documents)
+            notices += self._task.given.check_matched(
+                chain(matched, names), all_read=not self.failures
+            )
         for notice in notices:
             warn(notice)
 

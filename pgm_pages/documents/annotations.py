@@ -1,5 +1,6 @@
 """What a person has said of pages: their labels, and the starts and titles of sections."""
 
+import re
 from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,6 +30,8 @@ STRUCTURE = {"start": "boolean", "title": "str", "level": "Int64"}
 """The columns of a page table that hold its outline, and their types."""
 FLAGS = dict.fromkeys(["true", "t", "yes", "y", "x", "1", "wahr", "ja", "vrai", "oui"], True)
 FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "falsch", "nein", "faux", "non"], False)
+
+_END = re.compile(r"(last|end|to|stop|until)([ _-]?page)?|page[ _-]?(last|end|to|stop)", re.I)
 
 
 class MisfitError(InputError):
@@ -110,6 +113,8 @@ class Annotations:
             raise InputError(
                 f"{source} needs columns `document`, `page` and `label`; it has {listing(table)}"
             )
+        if "last_page" not in table and (end := next(filter(_END.fullmatch, map(str, table)), "")):
+            raise InputError(f"{source}: if {end!r} ends a range of pages, rename it `last_page`")
         entries: list[Annotation] = []
         rows = table.drop(columns=["text", "counts"], errors="ignore").to_dict("records")
         for number, row in enumerate(rows, 1):
@@ -223,11 +228,18 @@ class Annotations:
 
     def check_matched(self, documents: Iterable[Any], *, all_read: bool = True) -> list[str]:
         """Given the names of all the input's documents, notices of statements that found none."""
-        found = set(self.among(documents))
+        wanted = set(map(_loosely, self._by_document))
+        alike = [
+            name for name in documents if None in self._by_document or _loosely(name) in wanted
+        ]
+        found, slips = set(self.among(alike)), {_loosely(name): name for name in alike}
         self._require_named(len(found))
         absent = [name for name in self._by_document if name is not None and name not in found]
         if not (absent and all_read):
             return [] if self.entries else [f"{self.source} has no labels in it"]
+        for name in (name for name in absent if _loosely(name) in slips):
+            meant = slips[_loosely(name)]
+            raise InputError(f"{self.source} labels {name!r}, but the input has {meant!r}")
         problem = f"{self.source} labels documents that are not in the input: {listing(absent, 5)}"
         if not found:
             raise InputError(
@@ -252,6 +264,10 @@ class Annotations:
 
     def _place(self, document: Documents) -> str:
         return f"{self.source}: document {fingerprints.name_of(document)!r}"
+
+
+def _loosely(document: object) -> str:
+    return plain_spelling(re.sub(r"(?i)\.(pdf|txt|xml|zip)$", "", str(document)))
 
 
 def _pages_by_name(document: Documents, column: str) -> dict[str, list[int]]:

@@ -50,9 +50,9 @@ _NOT_A_PAGE = re.compile(
 _NAMED_AS_A_PAGE = re.compile(r"(^|[\W_\d])(p|pg|page|seq|leaf|seite)[\W_]*\d", re.I)
 _LARGEST_PAGE = 100_000
 """In bytes. Only a file that is named as a page is taken for one as long as a newspaper's."""
-_IMAGE_FOLDER = re.compile(
-    r"(.*[\W_])?(images?|imgs?|scans?|thumb(nail)?s?|masters?|access|originals?|default|max|min"
-    r"|media|fig(ure)?s|covers|jpe?gs?|jp2s?|tiff?s?|pngs?)([\W_].*)?",
+_IMAGE_WORD = re.compile(
+    r"(?:^|[\W_])(?:images?|imgs?|scans?|thumb(?:nail)?s?|masters?|access|originals?|default|max"
+    r"|min|media|fig(?:ure)?s|covers|jpe?gs?|jp2s?|tiff?s?|pngs?|\d+dpi)(?=$|[\W_])",
     re.I,
 )
 _SAYS_NOTHING = {"mets", "meta"}
@@ -174,7 +174,6 @@ class _Search:
             is_folder = volume.name.lower() in {"", *_SAYS_NOTHING}
             is_folder |= alone and volume.format in (METS, DJVU, SCANDATA)
             yield replace(volume, name=name if is_folder else prefix + volume.name)
-        stems = {volume.sources[0].stem for volume in volumes}
         for entry in inner:
             is_zip = not entry.is_folder
             title = entry.stem if is_zip else entry.name
@@ -190,8 +189,7 @@ class _Search:
             ):
                 is_empty = False
                 yield volume
-            is_a_book = not (wraps or title in stems or _IMAGE_FOLDER.fullmatch(title))
-            if is_empty and is_a_book and self._passed_over.images - images > 1:
+            if is_empty and self._passed_over.images > images + 1 and _is_a_book(entry, folder):
                 yield _bad(entry, prefix + title, f"{entry} has only images: run OCR on them")
 
 
@@ -224,6 +222,15 @@ def _unused(volume: Volume, taken: set[str]) -> str:
         if (name := Path(*parts[start:]).as_posix()) not in taken:
             return name
     return f"{volume.name} ({len(taken) + 1})"
+
+
+def _is_a_book(images: File, beside: Folder) -> bool:
+    """`images` and `vol1_jpg` may belong to a text nearby, but only the name `vol1` says which."""
+    name = _IMAGE_WORD.sub("", images.stem).strip("_-. ")
+    others = [beside.source, *beside.namesakes(name)]
+    return bool(name) and all(
+        other == images or not other.stem.startswith(name) for other in others
+    )
 
 
 def _packages(folder: Folder) -> tuple[list[Volume], set[File]]:

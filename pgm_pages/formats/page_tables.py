@@ -24,6 +24,10 @@ _NUMBERED = r"s?[\W_]*(id|name|no|nr|num|number|index|path)?\W*"
 _DOCUMENT = re.compile(
     f"(doc|document|book|vol|volume|issue|ht|file|item|barcode){_NUMBERED}", re.I
 )
+_IDENTIFIER = re.compile(
+    f"(id|identifier|source|name|path|url|pdf|work|shelfmark){_NUMBERED}", re.I
+)
+_COUNTER = re.compile(f"(n|no|nr|num|number|position|image|img|side|seite){_NUMBERED}", re.I)
 _CONTENT = re.compile(
     r"^counts$|(?<!con)te?xt$|^(ocr|content|transcript(ion)?)$|^(text|ocr)[_ ]", re.I
 )
@@ -60,10 +64,15 @@ def holds_pages(file: File, format: TableFormat) -> bool:
     """
     try:
         with closing(read_batches(file, PAGE_COLUMNS, format)) as batches:
-            names = next(batches).column_names
+            top = next(enlarged(batches, 1))
     except InputError:
         return file.suffix != "json"
-    return file.suffix in ("pdf", "zip", "xml") or any(map(_CONTENT.search, names))
+    names = top.column_names
+    if file.suffix in ("pdf", "zip", "xml") or any(map(_CONTENT.search, names)):
+        return True
+    cells = (cell for row in top.slice(0, 20).to_pylist() for cell in row.values())
+    has_prose = any(isinstance(cell, str) and cell.count(" ") >= 4 for cell in cells)
+    return has_prose and "page" in names and {"label", "start", "level"}.isdisjoint(names)
 
 
 def _page_table(cells: pa.Table, file: File, name: str) -> pd.DataFrame:
@@ -90,25 +99,33 @@ def _page_table(cells: pa.Table, file: File, name: str) -> pd.DataFrame:
 
 def _ask_about_other_names(table: pd.DataFrame, file: File) -> None:
     """Without `document` or `page`, refuse a table that may have them under other names."""
-    for name in (name for name in table.columns if name not in PAGE_COLUMNS):
-        cells, meant = table[name], None
-        if isinstance(cells.dtype, pd.ArrowDtype):
-            continue
-        if "document" not in table:
-            # A page number that comes again shows that there are several documents.
-            needed = "page" not in table or table["page"].duplicated().any()
-            runs = (cells != cells.shift()).sum()
-            groups_rows = cells.dtype == "str" and 1 < runs == cells.nunique() <= len(cells) / 2
-            named = _DOCUMENT.fullmatch(name) and cells.nunique() > 1
-            if (needed and (groups_rows or named)) or (named and cells.duplicated().any()):
-                meant = "document"
-        if "page" not in table and not meant and _PAGE.fullmatch(name):
-            meant = "page"
-        if meant:
-            raise InputError(
-                f"{file} has no `{meant}` column. Is {name!r} meant? Rename it if so, and "
-                f"otherwise add a column `{meant}`"
-            )
+    own = set(PAGE_COLUMNS) - ({"title"} if {"page", "start", "level"}.isdisjoint(table) else set())
+    for wanted, may_be in (("document", _may_be_document), ("page", _may_be_page)):
+        for name in () if wanted in table else table.columns:
+            is_flat = not isinstance(table[name].dtype, pd.ArrowDtype)
+            if name not in own and is_flat and may_be(table, name):
+                raise InputError(
+                    f"{file} has no `{wanted}` column. Is {name!r} meant? Rename it if so, and "
+                    f"otherwise add a column `{wanted}`"
+                )
+
+
+def _may_be_document(table: pd.DataFrame, name: str) -> bool:
+    cells, values = table[name], table[name].nunique()
+    if (_DOCUMENT.fullmatch(name) or _IDENTIFIER.fullmatch(name)) and 1 < values < cells.count():
+        return True
+    if "page" in table and table["page"].is_unique:
+        return False
+    in_runs = cells.dtype == "str" and (cells != cells.shift()).sum() == values <= len(cells) / 2
+    return values > 1 and bool(in_runs or _DOCUMENT.fullmatch(name))
+
+
+def _may_be_page(table: pd.DataFrame, name: str) -> bool:
+    if not _COUNTER.fullmatch(name):
+        return bool(_PAGE.fullmatch(name))
+    numbers = pd.to_numeric(table[name].astype("str").str.extract(r"(\d{1,15})\D*$")[0])
+    steps = numbers.groupby(table["document"]).diff() if "document" in table else numbers.diff()
+    return bool((steps < 0).any())
 
 
 def _documents(cells: pa.Table, file: File, rows_before: int) -> pd.Series:

@@ -48,6 +48,18 @@ def test_a_command_replaces_its_own_result(command):
     run(*command.split())
 
 
+@pytest.mark.parametrize(
+    "asked",
+    ["query --trace 2 -d 1891-08 -o a.txt", "report -o a.html", "query -d 1891-08 -o a.png"],
+)
+def test_other_files_are_replaced_only_by_their_like(asked):
+    command = [*asked.split(), "pages.csv", "-m", "m.pgmp"]
+    Path(asked.split()[-1]).write_text("my own")
+    assert "--force" in error(*command)
+    run(*command, "--force")
+    run(*command)
+
+
 def test_force_never_replaces_an_input():
     assert "is an input" in error("pages", "pages.csv", "-o", "pages.csv", "--force")
 
@@ -101,6 +113,8 @@ def test_a_setting_that_matches_nothing_is_an_error(desk, pages):
     assert "split=tset" in error("pages", "pages.csv", "--where", "split!=tset", "-o", "out.csv")
     assert "split=dve" in error("train", "pages.csv", "--where", "split=train,dve", "-o", "x.pgmp")
     assert sorted(os.listdir()) == ["m.pgmp", "pages.csv"]  # noqa: PTH208
+    pages.assign(label=None).to_csv("bare.csv")
+    assert "is empty" in error("classify", "bare.csv", "-m", "m.pgmp", "--evidence", "label")
     for split, part in pages.groupby("split"):
         part.to_csv(f"{split}.csv", index=False)
     assert set(table("pages", "train.csv", "test.csv", "--where", "split!=test")["split"]) == {

@@ -2,6 +2,7 @@ import os
 import pickle
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import openpyxl
 import pandas as pd
@@ -90,6 +91,30 @@ def test_a_skipped_number_is_reported(tmp_path):
 def test_a_column_under_another_name_is_asked_about(tmp_path, column):
     with pytest.raises(InputError, match=f"Is '{column}' meant"):
         read_pages(save(tmp_path / "t.csv", f"{column},text\n2,a\n1,b\n"))
+
+
+@pytest.mark.parametrize(
+    ("column", "rows"),
+    [
+        ("title", "title,text/a,x/a,y/b,z/b,w"),
+        ("id", "id,text/7,x/7,y/8,z"),
+        ("source", "source,page,text/a,1,x/a,2,y/b,3,z"),
+        ("image", "document,image,text/a,0003.tif,x/a,0001.tif,y"),
+        (None, "id,image,text/1,0001.tif,x/2,0002.tif,y"),
+    ],
+)
+def test_a_column_that_would_regroup_the_pages_is_asked_about(tmp_path, column, rows):
+    with pytest.raises(InputError, match=f"Is '{column}' meant") if column else nullcontext():
+        assert len(read_pages(save(tmp_path / "t.csv", rows.replace("/", "\n")))) == 2
+
+
+def test_images_are_a_failed_book_unless_they_belong_to_a_text(tmp_path):
+    save(tmp_path / "a.txt", "one\ftwo")
+    for folder in ("a", "a_jpg", "images", "b_jp2", "c/scans"):
+        for number in (1, 2):
+            save(tmp_path / folder / f"{number}.jpg", "")
+    save(tmp_path / "d.csv", "page,body\n1,It was a dark and stormy night\n")
+    assert [volume.name for volume in find_volumes(tmp_path)] == ["a", "d", "b_jp2", "c"]
 
 
 def test_a_collection_with_one_bad_volume(tmp_path):
@@ -187,6 +212,8 @@ def test_labels_supply_and_override(books, tmp_path, labels):
         ("document,page,label\n7,1,z\n7,1,y\n", "two labels"),
         ("document,page,label\n7,ii,z\n", "whole number, not 'ii'"),
         ("document,page,last_page,label\n007,2,66,z\n", "'007' has no page 66"),
+        ("document,page,end_page,label\n007,2,3,z\n", "rename it `last_page`"),
+        ("document,page,label\n007,2,z\n7.pdf,1,z\n", "labels '7.pdf', but the input has"),
         ("page,label\n1,z\n", "`document`"),
     ],
 )
