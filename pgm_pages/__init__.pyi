@@ -9,6 +9,7 @@ from .errors import OutputError as OutputError
 from .errors import PgmPagesError as PgmPagesError
 from .errors import PgmPagesWarning as PgmPagesWarning
 from .errors import SettingError as SettingError
+from .features.pages import printed_pages as printed_pages
 from .formats import read_pages as read_pages
 from .formats.catalogues.annif import read_vocabulary as read_vocabulary
 from .formats.catalogues.records import read_records as read_records

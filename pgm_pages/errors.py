@@ -42,6 +42,12 @@ def warn(notice: str) -> None:
     warnings.warn(notice, PgmPagesWarning, stacklevel=3)
 
 
+def warn_of(notices: Iterable[str]) -> None:
+    """For a public method to pass a result's notices on to its caller."""
+    for notice in notices:
+        warnings.warn(notice, PgmPagesWarning, stacklevel=3)
+
+
 def listing(items: Iterable[object], limit: int = 12) -> str:
     """The first few items, for a message.
 

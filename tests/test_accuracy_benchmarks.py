@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pgm_pages as pp
-from tests.benchmarks import levers, reviewer
+from tests.benchmarks import ablations, reviewer
 from tests.benchmarks.tasks import Task, garbled, half_hidden
 
 
@@ -25,15 +25,12 @@ def test_the_shares_hidden_and_garbled(demo_train):
     assert (before != after).mean() == pytest.approx(0.05, abs=0.005)
 
 
-def test_a_removed_signal_has_no_weight(demo_train):
-    variants = dict(levers.variants(pp.PageClassifier(), demo_train))
-    whole, without = (
-        variants[name].pages.weight_table(pd.Index(variants[name].grammar.categories))
-        for name in (levers.WHOLE, "no step evidence at all")
-    )
-    assert whole.loc["step"].to_numpy().any()
-    assert not without.loc["step"].to_numpy().any()
-    assert not np.allclose(whole.loc["page"], without.loc["page"])
+def test_the_other_sources_are_stacked_again_without_one(demo_train):
+    sources = [pp.sources.Logistic(), pp.sources.Opening()]
+    variants = dict(ablations.variants(pp.PageClassifier(sources=sources), demo_train))
+    whole, without = variants[ablations.WHOLE], variants["without opening"]
+    assert [source.name for source in without.sources] == ["logistic"]
+    assert not np.allclose(whole.stack.weights[:, :, :1], without.stack.weights)
 
 
 def test_reviewing_every_page_leaves_no_error(default_model, demo_issue):

@@ -1,8 +1,9 @@
 """Model files: a zip of one JSON manifest and NumPy arrays, with nothing executable in it.
 
-A model is saved as a tree of JSON values, arrays and frozen dataclasses marked `@storable`.
-The names given to `@storable` and those dataclasses' field names are the file format. A part whose
-fields or meaning change takes a new name, and a `@migration` reads the old one.
+A model is saved as a tree of JSON values, arrays and objects of classes marked `@storable`.
+The names given to `@storable` and those objects' field names are the file format. A part whose
+fields or meaning change takes a new name, and a `@migration` reads the old one. Reading a file
+imports nothing: it can name only classes that the program has already defined.
 """
 
 import dataclasses
@@ -24,19 +25,21 @@ FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 16 << 30
 
 _MANIFEST = "model.json"
-_PARTS: dict[str, Any] = {}
+_READERS: dict[str, Callable[..., Any]] = {}
+_NAMES: dict[type, str] = {}
 _Class = TypeVar("_Class", bound=type)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def storable(name: str) -> Callable[[_Class], _Class]:
-    """Let a dataclass be part of a model file, under a name that must never change.
+    """Let a class be part of a model file, under a name that must never change.
 
-    Its `__post_init__` should `require` consistent shapes: compiled loops do not check bounds.
+    A dataclass is saved as its fields, and its `__post_init__` should `require` consistent shapes:
+    compiled loops do not check bounds. A class with `from_attributes` is saved as its attributes.
     """
 
     def register(part: _Class) -> _Class:
-        _PARTS[name] = part
+        _READERS[name], _NAMES[part] = getattr(part, "from_attributes", part), name
         return part
 
     return register
@@ -46,7 +49,7 @@ def migration(name: str) -> Callable[[_Function], _Function]:
     """Read a part of an earlier format: the function gets its fields, and returns today's part."""
 
     def register(function: _Function) -> _Function:
-        _PARTS[name] = function
+        _READERS[name] = function
         return function
 
     return register
@@ -60,17 +63,17 @@ def require(condition: object, what: str) -> None:
 
 def save(path: PathLike, kind: str, state: Mapping[str, Any]) -> None:
     """Write a model atomically. The same model always gives the same bytes."""
-    arrays: list[np.ndarray] = []
+    encoder = _Encoder()
     manifest = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "kind": kind,
-        "state": _encode(state, arrays),
+        "state": encoder.encode(state),
     }
     with writing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         with archive.open(_MANIFEST, "w", force_zip64=True) as member:
             member.write(json.dumps(manifest).encode())
-        for number, array in enumerate(arrays):
+        for number, array in enumerate(encoder.arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, np.asarray(array, order="C"), allow_pickle=False)
 
@@ -92,7 +95,7 @@ def opened(path: Path) -> Iterator[tuple[str, Callable[[], Any]]]:
                     f"{path} was saved by a newer pgm-pages, in format {manifest['version']}; "
                     f"this one reads up to format {FORMAT_VERSION}: upgrade pgm-pages"
                 )
-            yield manifest["kind"], lambda: _decode(manifest["state"], archive)
+            yield manifest["kind"], lambda: _Decoder(archive).decode(manifest["state"])
     except ModelFileError:
         raise
     except Exception as error:
@@ -102,44 +105,77 @@ def opened(path: Path) -> Iterator[tuple[str, Callable[[], Any]]]:
         ) from error
 
 
-def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, int | float):
-        return value
-    if isinstance(value, np.ndarray):
-        arrays.append(value)
-        return {"array": len(arrays) - 1}
-    if isinstance(value, list):
-        return [_encode(item, arrays) for item in value]
-    if isinstance(value, tuple):
-        return {"tuple": _encode(list(value), arrays)}
-    if isinstance(value, Mapping):
-        return {"pairs": _encode([list(pair) for pair in value.items()], arrays)}
-    for name, part in _PARTS.items():
-        if type(value) is part:
-            fields = {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
-            return {"part": name, "fields": _encode(fields, arrays)}
-    raise ModelFileError(f"cannot save {value!r}: names and settings must be text or numbers")
+class _Encoder:
+    def __init__(self) -> None:
+        self.arrays: list[np.ndarray] = []
+        self.parts: dict[int, int] = {}
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            if value.dtype.kind == "f" and np.isnan(value).any():
+                raise ModelFileError("cannot save an array that holds NaN")
+            self.arrays.append(value)
+            return {"array": len(self.arrays) - 1}
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self.encode(list(value))}
+        if isinstance(value, set | frozenset):
+            return {"set": self.encode(sorted(value, key=repr))}
+        if isinstance(value, Mapping):
+            return {"pairs": self.encode([list(pair) for pair in value.items()])}
+        if type(value) not in _NAMES:
+            raise ModelFileError(
+                f"cannot save a {type(value).__name__} without pickle: a model file holds only "
+                "text, numbers, NumPy arrays, and lists, tuples, sets and dicts of those"
+            )
+        return {"shared": self.parts[id(value)]} if id(value) in self.parts else self._part(value)
+
+    def _part(self, part: Any) -> Any:
+        name, fields = _NAMES[type(part)], []
+        plain = hasattr(part, "from_attributes")
+        for field in list(vars(part)) if plain else [f.name for f in dataclasses.fields(part)]:
+            try:
+                fields.append([field, self.encode(getattr(part, field))])
+            except ModelFileError as error:
+                where = f" (in `{field}` of {type(part).__name__})" if plain else ""
+                raise ModelFileError(f"{error}{where}") from None
+        self.parts[id(part)] = len(self.parts)
+        return {"part": name, "fields": {"pairs": fields}}
 
 
-def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
-    match value:
-        case list():
-            return [
-                _decode(item, archive) if isinstance(item, list | dict) else item for item in value
-            ]
-        case {"array": number}:
-            return _read_array(archive, f"{number}.npy")
-        case {"tuple": items}:
-            return tuple(_decode(items, archive))
-        case {"pairs": pairs}:
-            return dict(_decode(pairs, archive))
-        case {"part": name, "fields": fields}:
-            return _PARTS[name](**_decode(fields, archive))
-    raise ValueError("unknown entry in the manifest")
+class _Decoder:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive = archive
+        self.parts: list[Any] = []
+
+    def decode(self, value: Any) -> Any:
+        match value:
+            case list():
+                return [self.decode(v) if isinstance(v, list | dict) else v for v in value]
+            case {"array": number}:
+                return _read_array(self.archive, f"{number}.npy")
+            case {"tuple": items}:
+                return tuple(self.decode(items))
+            case {"set": items}:
+                return set(self.decode(items))
+            case {"pairs": pairs}:
+                return dict(self.decode(pairs))
+            case {"shared": number}:
+                return self.parts[number]
+            case {"part": name, "fields": fields} if name in _READERS:
+                part = _READERS[name](**self.decode(fields))
+                self.parts.append(part)
+                return part
+            case {"part": str(name)} if name.startswith("class "):
+                raise ModelFileError(
+                    f"this model has a source of the {name}: define or import that, then load it"
+                )
+        raise ValueError("unknown entry in the manifest")
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

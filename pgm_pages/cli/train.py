@@ -121,7 +121,6 @@ def train(
 
 def _unfitted(classic: bool, grammar: str | None, options: dict[str, Any]) -> "PageClassifier":
     from pgm_pages.sequence.classifier import PageClassifier
-    from pgm_pages.sequence.training import Settings
 
     settings = {name: value for name, value in options.items() if value is not None}
     if "language" in settings:
@@ -130,7 +129,7 @@ def _unfitted(classic: bool, grammar: str | None, options: dict[str, Any]) -> "P
     if grammar is not None:
         settings["grammar"] = _grammar(grammar)
     model = PageClassifier.classic(**settings) if classic else PageClassifier(**settings)
-    Settings(**model.get_params())  # a slip should not have to wait for a collection to be read
+    model.checked_settings()  # a slip should not have to wait for a collection to be read
     return model
 
 

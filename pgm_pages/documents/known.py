@@ -1,19 +1,30 @@
 """What a user already knows about some pages, as log-likelihoods over the categories."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pgm_pages._base.arrays import Floats, Ints, log
-from pgm_pages.documents.labels import Category, LabelMatcher, as_category, is_missing
+from pgm_pages.documents.annotations import FLAGS
+from pgm_pages.documents.labels import (
+    Category,
+    LabelMatcher,
+    as_category,
+    is_missing,
+    plain_spelling,
+)
 from pgm_pages.documents.table import Documents
 from pgm_pages.errors import InputError, listing
 
-Known: TypeAlias = str | pd.Series | Mapping[int, Any] | Sequence[Any] | None
+Known: TypeAlias = str | pd.Series | pd.DataFrame | Mapping[int, Any] | Sequence[Any] | None
 """A column name, an aligned Series or, for one document, a dict by page. Each cell is missing, a
-category, a set of categories, or a dict of likelihoods, in which a category left out has 0."""
+category, a set of categories, or a dict of likelihoods, in which a category left out has 0. A
+DataFrame has a row of likelihoods for each page."""
+Starts: TypeAlias = str | pd.Series | Mapping[int, bool] | Sequence[Any] | None
+"""Likewise, with cells that are true, false or missing."""
 
 
 def known_evidence(known: Known, documents: Documents, categories: list[Category]) -> Floats | None:
@@ -31,22 +42,44 @@ def known_evidence(known: Known, documents: Documents, categories: list[Category
     return log(likelihoods)
 
 
+def known_starts(starts: Starts, documents: Documents) -> Ints | None:
+    """1 where a section is known to start, 0 where none does, and -1 where that is unknown."""
+    if starts is None:
+        return None
+    flags, read = np.full(len(documents), -1), cache(lambda cell: FLAGS.get(plain_spelling(cell)))
+    for position, cell in _cells(starts, documents, "starts").items():
+        if not is_missing(cell):
+            if (flag := read(cell) if isinstance(cell, Hashable) else None) is None:
+                raise InputError(
+                    f"{documents.place(position)}: a start is true or false, not {cell!r}"
+                )
+            flags[position] = flag
+    return flags
+
+
 def label_evidence(labels: Ints, categories: int) -> Floats:
     """Equation (9): no state may contradict a page's label. -1 is no label."""
     allowed = (labels[:, None] == np.arange(categories)) | (labels[:, None] < 0)
     return np.where(allowed, 0.0, -np.inf)
 
 
-def _cells(known: Known, documents: Documents) -> Mapping[int, Any]:
+def _cells(known: Known, documents: Documents, name: str = "evidence") -> Mapping[int, Any]:
+    if isinstance(known, pd.DataFrame):
+        rows = [row or None for row in known.apply(lambda r: dict(r.dropna()), axis=1)]
+        # A posterior's tables are indexed by page number, and `predict_proba`'s as the pages are.
+        by_page = known.index.name == "page" and documents.table.index.name != "page"
+        known = (
+            dict(zip(known.index, rows, strict=True)) if by_page else pd.Series(rows, known.index)
+        )
     if isinstance(known, Mapping):
-        documents.require_one("evidence by page number")
+        documents.require_one(f"{name} by page number")
         return {documents.position(page): cell for page, cell in known.items()}
     if isinstance(known, str):
         cells = documents.column(known)
     elif isinstance(known, Collection):
-        cells = documents.aligned(known, "evidence")
+        cells = documents.aligned(known, name)
     else:
-        raise InputError("`evidence` must be a column name, a Series or a dict by page")
+        raise InputError(f"`{name}` must be a column name, a Series or a dict by page")
     given = np.flatnonzero(cells.notna())
     return dict(zip(given.tolist(), cells.iloc[given].astype(object), strict=True))
 

@@ -1,12 +1,90 @@
-"""Matching lines loosely against known headings."""
+"""Lines that might be headings, and matching them loosely against known ones."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from pgm_pages._base.arrays import Ints, inlined, kernel
-from pgm_pages.features.lines import LETTERS_KEPT, Candidates
+from pgm_pages.features.lines import (
+    LOWER,
+    OPENING_BYTES,
+    UPPER,
+    Lines,
+    character_tables,
+    read_character,
+)
+from pgm_pages.features.tokens import Texts, utf8_buffers
 
+LETTERS_KEPT = 32
+"""How much of a line's start stands for it."""
 LETTERS_PER_ERROR = 5
 """A match may have one wrong, missing or extra letter for each so many of the heading's."""
+SHORT_LINE, MOSTLY_CAPITALS = 28, 0.6
+
+
+class Candidates(NamedTuple):
+    """The starts of some lines, in reading order."""
+
+    line: Ints
+    """Rows of the `Lines`."""
+    page: Ints
+    below: Ints
+    """1 unless the line is the first of its page."""
+    capitals: Ints
+    """1 if the line starts in capitals."""
+    length: Ints
+    """Its letters, counted up to one more than `LETTERS_KEPT`."""
+    word_ends: Ints
+    """Bit n is set if a word ends after n letters."""
+    letters: Ints
+    """(lines, LETTERS_KEPT): code points, folded, without spaces, digits or punctuation."""
+
+
+def candidate_headings(texts: Texts, lines: Lines) -> Candidates:
+    """The lines that are short, in capitals or first on their page."""
+    stands_out = (lines.letters <= SHORT_LINE) | (lines.capitals > MOSTLY_CAPITALS)
+    stands_out |= (lines.rank == 0) | (2 * lines.opening_upper > OPENING_BYTES)
+    return line_starts(texts, lines, np.flatnonzero(stands_out & (lines.letters > 2)))
+
+
+def line_starts(texts: Texts, lines: Lines, rows: Ints) -> Candidates:
+    data, bounds = utf8_buffers(texts)
+    page = lines.page[rows].astype(np.int64)
+    facts, letters = np.zeros((3, len(rows)), int), np.zeros((len(rows), LETTERS_KEPT), np.uint32)
+    start, end = bounds[page] + lines.start[rows], bounds[page] + lines.end[rows]
+    _spell(data, start, end, *character_tables(), facts, letters)
+    below = (rows > lines.offsets[page]).astype(int)
+    return Candidates(rows, page, below, facts[0], facts[1], facts[2], letters)
+
+
+@kernel
+def _spell(
+    data: Ints, starts: Ints, ends: Ints, kinds: Ints, folded: Ints, facts: Ints, letters: Ints
+) -> None:
+    """Fill each line's `capitals`, `length` and `word_ends`, and its `letters`."""
+    for line in range(len(starts)):
+        at, length, upper, word_ends = starts[line], 0, 0, 0
+        while at < ends[line] and length <= LETTERS_KEPT:
+            kind, code, at = read_character(data, at, kinds)
+            if LOWER <= kind <= UPPER:
+                if length < LETTERS_KEPT:
+                    letters[line, length] = folded[code] if code < len(folded) else code
+                upper += kind == UPPER and length < 10
+                length += 1
+            else:
+                word_ends |= 1 << length
+        facts[0, line] = 5 * upper >= 3 * min(length, 10)
+        facts[1, line], facts[2, line] = length, word_ends | 1 << length
+
+
+@kernel
+def letter_pairs(letters: Ints, lengths: Ints) -> Ints:
+    """Each line's pairs of adjacent letters, as a set of 64 bits."""
+    pairs = np.zeros(len(letters), np.uint64)
+    for line in range(len(letters)):
+        for at in range(1, min(lengths[line], LETTERS_KEPT)):
+            pairs[line] |= _pair_bit(letters, line, at)
+    return pairs
 
 
 def spelled(texts: list[str]) -> Ints:

@@ -54,7 +54,11 @@ def fold(word: str) -> str:
 
 def tokenize(texts: Texts) -> Tokens:
     """Split each text into folded words."""
-    data, bounds = utf8_buffers(texts)
+    return tokenize_bytes(*utf8_buffers(texts))
+
+
+def tokenize_bytes(data: Ints, bounds: Ints) -> Tokens:
+    """The same for the pieces of a UTF-8 buffer between some bounds."""
     ids, offsets, spellings = _scan(data, bounds, _ASCII_LETTER, _word_characters())
     words = spellings.tobytes().decode().split()
     return Tokens(ids.copy(), offsets, [word if word.isascii() else fold(word) for word in words])

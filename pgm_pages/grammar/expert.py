@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 
 from pgm_pages._base.arrays import Floats, normalise
-from pgm_pages.documents.labels import Category, as_category, sorted_categories
+from pgm_pages.documents.labels import Category, LabelMatcher, as_category, sorted_categories
 from pgm_pages.errors import SettingError, listing
 from pgm_pages.grammar.graph import END, MAX_STATES, START, Boundary, Grammar, Graph, State
 
@@ -43,7 +43,10 @@ def expert_grammar(graph: Graph, labels: Iterable[Category] = ()) -> Grammar:
         weights[edge] = _number(attributes, "probability", 1 + counts[edge], source, target)
     _check_ways_on(weights, [*states, START])
     category = np.array([position[category_of[state]] for state in states], np.int64)
-    return Grammar(categories, states, category, counts, normalise(weights))
+    hosts = [graph.nodes[state].get("host", category_of[state]) for state in states]
+    host = np.array([*map(LabelMatcher(categories).position, hosts)], np.int64)
+    own = (host == category).all()
+    return Grammar(categories, states, category, counts, normalise(weights), None if own else host)
 
 
 def _check(graph: Graph) -> None:

@@ -56,6 +56,8 @@ class Grammar:
     counts: Floats
     """How often training took each step (after EM, how often it is expected to have)."""
     probabilities: Floats
+    host: Ints | None = None
+    """If some states interrupt a part, as a plate does a chapter: each state's part's category."""
 
     def __post_init__(self) -> None:
         size = len(self.states)
@@ -66,6 +68,9 @@ class Grammar:
         require(present == list(range(len(self.categories))), "categories")
         require(len(set(self.categories)) == len(present), "categories")
         require(self.probabilities.dtype == self.counts.dtype == np.float64, "transitions")
+        if self.host is not None:
+            require(self.host.dtype == np.int64 and self.host.shape == (size,), "hosts")
+            require(set(self.host.tolist()) <= set(present), "hosts")
         rows = self.probabilities.sum(axis=1)
         require((self.probabilities >= 0).all() and np.allclose(rows, 1), "transitions")
 
@@ -76,10 +81,11 @@ class Grammar:
         category: Ints,
         counts: Floats,
         pseudo_counts: Floats | float = 0.0,
+        host: Ints | None = None,
     ) -> "Grammar":
         """Equation (8): each count over its row's total. States take their categories' names."""
         names = _state_names(categories, category)
-        return cls(categories, names, category, counts, normalise(counts + pseudo_counts))
+        return cls(categories, names, category, counts, normalise(counts + pseudo_counts), host)
 
     def with_probabilities(self, probabilities: Floats) -> "Grammar":
         return replace(self, probabilities=probabilities)
@@ -102,7 +108,7 @@ class Grammar:
     def chain(self) -> Chain:
         table = self.probabilities
         end = table[:-1, -1].copy() if self.has_end else np.ones(len(self.states))
-        return Chain(table[-1, :-1].copy(), table[:-1, :-1].copy(), end, self.category)
+        return Chain(table[-1, :-1].copy(), table[:-1, :-1].copy(), end, self.category, self.host)
 
     def edges(self) -> pd.DataFrame:
         """Every possible step: `source`, `target`, `count` and `probability`, from START on."""
@@ -118,13 +124,18 @@ class Grammar:
 
     @cached_property
     def graph(self) -> Graph:
-        """A frozen DiGraph. Nodes have `category`; edges have `count` and `probability`."""
+        """A frozen DiGraph. Edges have `count` and `probability`, and nodes have `category`.
+
+        A state that interrupts a part of another category has that as its `host`.
+        """
         import networkx as nx
 
         graph: Graph = nx.DiGraph()
         graph.add_node(START)
-        for state, category in zip(self.states, self.category, strict=True):
+        for state, category, part in zip(self.states, self.category, self.chain.part, strict=True):
             graph.add_node(state, category=self.categories[category])
+            if part != category:
+                graph.nodes[state]["host"] = self.categories[part]
         for source, target, count, probability in self.edges().itertuples(index=False, name=None):
             graph.add_edge(source, target, count=count, probability=probability)
         nx.freeze(graph)

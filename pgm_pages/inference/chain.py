@@ -21,7 +21,7 @@ class Evidence(NamedTuple):
     page: Floats
     """(T, K): the log-likelihood of each page given its category; or (T, S), given its state."""
     opening: Floats | None = None
-    """(T, K): added where page t has category k and the page before has another."""
+    """(T, K): added where page t is in a part of category k and the page before is in another."""
 
     def weighted(self, weight: float) -> "Evidence":
         if weight == 1:
@@ -61,12 +61,14 @@ class Moves(NamedTuple):
     """Transitions, split so that a step costs by the edges and step evidence is one factor."""
 
     within: Edges
-    """Between two states of one category."""
+    """Between two states of one part."""
     across: Edges
-    """To another category, where more probable than the floor."""
+    """To another part, where more probable than the floor."""
     floor: Floats
-    """(S,): the least that each state gives to every state of the other categories. A smoothed
+    """(S,): the least that each state gives to every state of the other parts. A smoothed
     grammar's prior is all in here. Empty where it would save no work."""
+    by_part: Ints
+    """The states, sorted by their parts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +80,18 @@ class Chain:
     end: Floats
     category: Ints
     """Each state's category: 0, 1, ... K - 1 in order, each at least once."""
+    host: Ints | None = None
+    """`part`, if any state interrupts another category, as a plate does a chapter."""
+
+    @property
+    def part(self) -> Ints:
+        """The category of the part of the document that each state is in: mostly, its own."""
+        return self.category if self.host is None else self.host
 
     @cached_property
     def changes(self) -> Bools:
-        """(S, S): whether a step leaves its category."""
-        return np.asarray(self.category[:, None] != self.category)
+        """(S, S): whether a step leaves its part."""
+        return np.asarray(self.part[:, None] != self.part)
 
     @cached_property
     def first_states(self) -> Ints:
@@ -94,6 +103,12 @@ class Chain:
         if len(self.first_states) == len(self.category):
             return probabilities
         return np.minimum(np.add.reduceat(probabilities, self.first_states, axis=-1), 1)
+
+    def by_part(self, probabilities: Floats) -> Floats:
+        """Sum (..., S) to (..., K), counting each state to its part."""
+        if self.host is None:
+            return self.by_category(probabilities)
+        return np.asarray(probabilities @ np.eye(len(self.first_states))[self.host])
 
     def columns(self, width: int) -> Ints:
         """Each state's column in an array that has one per state, or else one per category."""
@@ -109,7 +124,7 @@ class Chain:
 
     @cached_property
     def reversed(self) -> "Chain":
-        return Chain(self.end, self.transitions.T, self.start, self.category)
+        return Chain(self.end, self.transitions.T, self.start, self.category, self.host)
 
     @cached_property
     def log_incoming(self) -> Edges:
@@ -119,29 +134,35 @@ class Chain:
     @cached_property
     def sum_moves(self) -> Moves:
         within, _, excess, floor = self._split
-        return Moves(Edges.of(within), Edges.of(excess), floor)
+        return Moves(Edges.of(within), Edges.of(excess), floor, self._by_part)
 
     @cached_property
     def sum_moves_backwards(self) -> Moves:
         within, _, excess, floor = self._split
-        return Moves(Edges.of(within.T), Edges.of(excess.T), floor)
+        return Moves(Edges.of(within.T), Edges.of(excess.T), floor, self._by_part)
 
     @cached_property
     def max_moves(self) -> Moves:
         """On a log scale. An edge competes with the floor and so, unlike in a sum, includes it."""
         within, across, _, floor = self._split
-        return Moves(Edges.of(within, logs=True), Edges.of(across, logs=True), log(floor))
+        return Moves(
+            Edges.of(within, logs=True), Edges.of(across, logs=True), log(floor), self._by_part
+        )
 
     @cached_property
     def plain_max_moves(self) -> Moves:
         """With no evidence on the steps, one pass can take all the edges."""
         within, across, _, floor = self._split
         no_bands = Edges(np.zeros(1, np.uint64), np.empty(0, np.uint64), np.empty(0))
-        return Moves(no_bands, Edges.of(within + across, logs=True), log(floor))
+        return Moves(no_bands, Edges.of(within + across, logs=True), log(floor), self._by_part)
+
+    @cached_property
+    def _by_part(self) -> Ints:
+        return np.argsort(self.part, kind="stable").astype(np.uint64)
 
     @cached_property
     def _split(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """Edges within categories; those across, with the floor and without it; the floor."""
+        """Edges within parts; those across, with the floor and without it; the floor."""
         within, across = self.transitions * ~self.changes, self.transitions * self.changes
         floor = self.transitions.min(axis=1, where=self.changes, initial=1.0)
         excess = np.maximum(across - floor[:, None], 0)

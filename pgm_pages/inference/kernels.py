@@ -38,35 +38,35 @@ def _spread(vector: Floats, matrix: Edges, into: Floats, maximise: bool) -> None
 
 
 @inlined
-def _other_categories(vector: Floats, category: Ints, into: Floats, maximise: bool) -> None:
-    """For each state, the total over all other categories' states: those before plus those after.
+def _other_parts(vector: Floats, part: Ints, order: Ints, into: Floats, maximise: bool) -> None:
+    """For each state, the total over all other parts' states: those before plus those after.
 
-    Subtracting its own category from the grand total would lose the small terms.
+    Subtracting its own part from the grand total would lose the small terms.
     """
     zero = -np.inf if maximise else 0.0
-    last = len(vector) - 1
-    running = passed = zero
-    for state in range(last + 1):
-        if state and category[state] != category[state - 1]:
-            passed = running
+    running, passed, current = zero, zero, -1
+    for state in order:
+        if part[state] != current:
+            passed, current = running, part[state]
         into[state] = passed
         running = _plus(running, vector[state], maximise)
-    running = passed = zero
-    for state in range(last, -1, -1):
-        if state < last and category[state] != category[state + 1]:
-            passed = running
+    running, passed, current = zero, zero, -1
+    for index in range(len(order) - 1, -1, -1):
+        state = order[index]
+        if part[state] != current:
+            passed, current = running, part[state]
         into[state] = _plus(into[state], passed, maximise)
         running = _plus(running, vector[state], maximise)
 
 
 @inlined
-def _open(vector: Floats, opening: Floats, t: int, category: Ints, maximise: bool) -> None:
-    """Multiply each state's entry by the evidence that its category opens on page t."""
-    factor = 0.0
-    for state in range(len(category)):
-        if state == 0 or category[state] != category[state - 1]:
-            step = opening[t, category[state]]
-            factor = step if maximise else np.exp(step)
+def _open(vector: Floats, opening: Floats, t: int, part: Ints, order: Ints, maximise: bool) -> None:
+    """Multiply each state's entry by the evidence that its part opens on page t."""
+    factor, current = 0.0, -1
+    for state in order:
+        if part[state] != current:
+            current = part[state]
+            factor = opening[t, current] if maximise else np.exp(opening[t, current])
         vector[state] = _times(vector[state], factor, maximise)
 
 
@@ -77,25 +77,25 @@ def _log_arrival(
     edge: int,
     target: int,
     incoming: Edges,
-    category: Ints,
+    part: Ints,
     opening: Floats,
 ) -> float:
     """The log score of reaching `target` on page t along one edge, before the page's evidence."""
     source = incoming.sources[edge]
     score = messages[t - 1, source] + incoming.values[edge]
-    if len(opening) and category[source] != category[target]:
-        score += opening[t, category[target]]
+    if len(opening) and part[source] != part[target]:
+        score += opening[t, part[target]]
     return float(score)
 
 
 @inlined
 def _best_arrival(
-    messages: Floats, t: int, target: int, incoming: Edges, category: Ints, opening: Floats
+    messages: Floats, t: int, target: int, incoming: Edges, part: Ints, opening: Floats
 ) -> tuple[float, int]:
     """The best log score of reaching `target` on page t, and the edge that gives it."""
     best, chosen = -np.inf, incoming.offsets[target]
     for edge in range(incoming.offsets[target], incoming.offsets[target + 1]):
-        score = _log_arrival(messages, t, edge, target, incoming, category, opening)
+        score = _log_arrival(messages, t, edge, target, incoming, part, opening)
         if score > best:
             best, chosen = score, edge
     return best, chosen
@@ -103,14 +103,14 @@ def _best_arrival(
 
 @inlined
 def _exact_arrival(
-    messages: Floats, t: int, target: int, incoming: Edges, category: Ints, opening: Floats
+    messages: Floats, t: int, target: int, incoming: Edges, part: Ints, opening: Floats
 ) -> float:
-    best = _best_arrival(messages, t, target, incoming, category, opening)[0]
+    best = _best_arrival(messages, t, target, incoming, part, opening)[0]
     if best == -np.inf:
         return best
     total = 0.0
     for edge in range(incoming.offsets[target], incoming.offsets[target + 1]):
-        total += np.exp(_log_arrival(messages, t, edge, target, incoming, category, opening) - best)
+        total += np.exp(_log_arrival(messages, t, edge, target, incoming, part, opening) - best)
     return float(best + np.log(total))
 
 
@@ -119,7 +119,7 @@ def forward(
     log_start: Floats,
     moves: Moves,
     incoming: Edges,
-    category: Ints,
+    part: Ints,
     column: Ints,
     page: Floats,
     opening: Floats,
@@ -148,10 +148,10 @@ def forward(
                 if len(moves.floor):
                     for i in range(states):
                         leaving[i] = _times(previous[i], moves.floor[i], maximise)
-                    _other_categories(leaving, category, arriving, maximise)
+                    _other_parts(leaving, part, moves.by_part, arriving, maximise)
                 _spread(previous, moves.across, arriving, maximise)
                 if len(opening):
-                    _open(arriving, opening, t, category, maximise)
+                    _open(arriving, opening, t, part, moves.by_part, maximise)
                 _spread(previous, moves.within, arriving, maximise)
                 if not maximise:
                     for j in range(states):
@@ -159,7 +159,7 @@ def forward(
                             arrivals[t, j] = arriving[j]
                             arriving[j] = np.log(arriving[j])
                         else:
-                            exact = _exact_arrival(messages, t, j, incoming, category, opening)
+                            exact = _exact_arrival(messages, t, j, incoming, part, opening)
                             arrivals[t, j] = arriving[j] = exact
             top = -np.inf
             for j in range(states):
@@ -181,7 +181,7 @@ def smooth(
     moves: Moves,
     incoming: Edges,
     transitions: Floats,
-    category: Ints,
+    part: Ints,
     opening: Floats,
     offsets: Ints,
     messages: Floats,
@@ -194,9 +194,9 @@ def smooth(
 
     Turns `beliefs` into posteriors in place, given those of each document's last page. Every
     term is a probability, so no backward message has to be kept in range. Unless they are empty,
-    `transition_counts` gets the expected steps, and `stays` P(C_t-1 = C_t = k).
+    `transition_counts` gets the expected steps, and `stays` P(pages t - 1 and t are in part k).
     """
-    states = len(category)
+    states = len(part)
     ratio, entering, exact = np.empty(states), np.empty(states), np.empty(states)
     staying, leaving = np.empty(states + BAND), np.empty(states + BAND)
     tally = len(transition_counts) > 0
@@ -206,42 +206,42 @@ def smooth(
                 exact[j] = 0.0
                 entering[j] = ratio[j] = beliefs[t, j] / arrivals[t, j] if arrivals[t, j] > 0 else 0
             if len(opening):
-                _open(entering, opening, t, category, False)
+                _open(entering, opening, t, part, moves.by_part, False)
             for j in range(states):
                 if beliefs[t, j] == 0 or (arrivals[t, j] > 0 and not tally):
                     continue
                 for edge in range(incoming.offsets[j], incoming.offsets[j + 1]):
                     i = incoming.sources[edge]
-                    opens = category[i] != category[j]
+                    opens = part[i] != part[j]
                     if arrivals[t, j] > 0:
                         onward = entering[j] if opens else ratio[j]
                         flow = beliefs[t - 1, i] * transitions[i, j] * onward
                     else:
-                        score = _log_arrival(messages, t, edge, j, incoming, category, opening)
+                        score = _log_arrival(messages, t, edge, j, incoming, part, opening)
                         flow = beliefs[t, j] * np.exp(score - arrivals[t, j])
                         exact[i] += flow
                         if len(stays) and not opens:
-                            stays[t, category[j]] += flow
+                            stays[t, part[j]] += flow
                     if tally:
                         transition_counts[i, j] += flow
             _fill(staying, 0.0)
             _fill(leaving, 0.0)
             if len(moves.floor):
-                _other_categories(entering, category, leaving, False)
+                _other_parts(entering, part, moves.by_part, leaving, False)
                 for i in range(states):
                     leaving[i] *= moves.floor[i]
             _spread(entering, moves.across, leaving, False)
             _spread(ratio, moves.within, staying, False)
             if len(stays):
                 for i in range(states):
-                    stays[t, category[i]] += beliefs[t - 1, i] * staying[i]
+                    stays[t, part[i]] += beliefs[t - 1, i] * staying[i]
             for i in range(states):
                 beliefs[t - 1, i] = beliefs[t - 1, i] * (staying[i] + leaving[i]) + exact[i]
 
 
 @kernel
 def trace_back(
-    incoming: Edges, category: Ints, opening: Floats, offsets: Ints, messages: Floats, path: Ints
+    incoming: Edges, part: Ints, opening: Floats, offsets: Ints, messages: Floats, path: Ints
 ) -> None:
     """Complete `path` from each document's last state. Finding the T back-pointers that are
     used is cheaper than storing all T x S. Each waits for the last, so documents take turns."""
@@ -254,5 +254,5 @@ def trace_back(
             for document in group:
                 t = offsets[document + 1] - back
                 if t > offsets[document]:
-                    edge = _best_arrival(messages, t, path[t], incoming, category, opening)[1]
+                    edge = _best_arrival(messages, t, path[t], incoming, part, opening)[1]
                     path[t - 1] = incoming.sources[edge]

@@ -39,7 +39,7 @@ class Expectations(NamedTuple):
     transitions: Floats
     """(S, S): how often each step is expected to be taken, if asked for."""
     openings: Floats
-    """(T, K): the probability that a run of category k begins on page t, if asked for."""
+    """(T, K): the probability that a part of category k begins on page t, if asked for."""
 
 
 class Messages(NamedTuple):
@@ -91,7 +91,7 @@ class Trellis:
             chain.sum_moves_backwards,
             chain.log_incoming,
             np.require(chain.transitions, float, ["C", "W"]),
-            chain.category,
+            chain.part,
             self._opening,
             self.offsets,
             messages.scaled,
@@ -102,7 +102,7 @@ class Trellis:
         )
         # Rounding can leave a certain state a hair above 1.
         np.minimum(marginals, 1, out=marginals)
-        opens = np.maximum(chain.by_category(marginals) - stays, 0) if openings else _NOTHING
+        opens = np.maximum(chain.by_part(marginals) - stays, 0) if openings else _NOTHING
         return Expectations(marginals, self._log_totals(messages), counts, opens)
 
     def max_product(self) -> Path:
@@ -111,7 +111,7 @@ class Trellis:
         states = np.empty(self.offsets[-1], np.int64)
         states[self.offsets[1:] - 1] = messages.closing.argmax(axis=1)
         kernels.trace_back(
-            chain.log_incoming, chain.category, self._opening, self.offsets, messages.scaled, states
+            chain.log_incoming, chain.part, self._opening, self.offsets, messages.scaled, states
         )
         return Path(states, self._shift_totals(messages) + messages.closing.max(axis=1))
 
@@ -126,7 +126,7 @@ class Trellis:
             log(chain.start),
             self._max_moves if maximise else chain.sum_moves,
             chain.log_incoming,
-            chain.category,
+            chain.part,
             chain.columns(page.shape[1]),
             page,
             self._opening,
@@ -158,7 +158,7 @@ class Trellis:
         """(T, S): the evidence on a step into each state, for the steps in `chain.changes`."""
         entering = np.zeros((self.offsets[-1], len(self.chain.start)))
         if self.evidence.opening is not None:
-            entering[1:] = self.evidence.opening[1:, self.chain.category]
+            entering[1:] = self.evidence.opening[1:, self.chain.part]
         return entering
 
     def log_step(self, t: int) -> Floats:
@@ -198,7 +198,7 @@ class Trellis:
     def _reversed(self) -> "Trellis":
         """One document from its last page to its first.
 
-        Evidence for *entering* a category is evidence for being in it, less the same for staying
+        Evidence for *entering* a part is evidence for being in it, less the same for staying
         in it, and staying has no direction.
         """
         entering, opening = self.log_entering, self.evidence.opening

@@ -44,7 +44,7 @@ def load(model: PathLike) -> Any:
 
 def load_page_model(model: PathLike) -> "PageModel":
     """Only a page classifier's parameters, which spares the second that scikit-learn takes."""
-    from pgm_pages.sequence.model import PageModel
+    from pgm_pages.sequence.migration import PageModel
 
     with storage.opened(locate(model)) as (kind, state):
         if kind != "page classifier":

@@ -2,31 +2,38 @@
 
 X_t   the grammar's state on the t-th page; END absorbs
 C_t   its category
+P_t   the category of the part that it is in, where blanks and plates interrupt parts; else C_t
+B_t   a section starts on it: a child of P_t-1 and P_t
 D_t   the page's evidence, observed to be 1; or its words W_t_1, W_t_2, ...
-H_t   the evidence on the step into the page, such as a heading: a child of C_t-1 and C_t
+H_t   the evidence on the step into the page, such as a heading: a child of P_t-1 and P_t
+S_t   the evidence that a section starts
 L_t   what the user knows of the page
 End   the document stops after its last page
+
+With a node for each source, those stand in place of D_t, H_t and S_t.
 """
 
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, DynamicBayesianNetwork
 
-from pgm_pages._base.arrays import Floats, log
+from pgm_pages._base.arrays import Floats, Ints, log
 from pgm_pages.errors import InputError, PgmPagesWarning
 from pgm_pages.features.counts import Matrix
 from pgm_pages.grammar import Grammar
 from pgm_pages.inference import NoPathError, Trellis
+from pgm_pages.inference.switch import Switch
 from pgm_pages.network.cpds import DynamicNetwork, binary, network_of, observed, table
-from pgm_pages.sequence.model import PageModel
 
 Unrolled: TypeAlias = tuple[DiscreteBayesianNetwork, dict[Hashable, Any]]
+Naming: TypeAlias = Callable[[str, int], Hashable]
+"""From a kind of node and a slice, counted from 0, to the node."""
 
 MAX_WORD_NODES = 2000
 MAX_TABLE_ENTRIES = 200_000_000
@@ -35,76 +42,165 @@ _UNDERFLOW = float(np.log(np.finfo(float).tiny))
 _WAY_OUT = "`model.posterior(document).to_pgmpy()` gives a network that cannot underflow"
 
 
-def state_names(grammar: Grammar) -> list[Hashable]:
-    return grammar.targets if grammar.has_end else grammar.states
+class Words(NamedTuple):
+    terms: list[str]
+    probabilities: Floats
+    """(categories or states, terms)."""
 
 
-def transition_table(grammar: Grammar) -> Floats:
-    """P(X_t+1 | X_t), in which END, if there is one, never leaves."""
-    size = len(state_names(grammar))
-    return np.vstack([grammar.probabilities[:-1], np.eye(len(grammar.targets))[-1]])[:size, :size]
+@dataclass(frozen=True, eq=False)
+class Template:
+    """What every slice of a model's network has in common."""
+
+    grammar: Grammar
+    tied: bool
+    switch: Switch | None
+    words: Words | None
+    """If the model is generative, the table of W."""
+    sources: Mapping[str, Sequence[str]]
+    """The other sources' names, each with the kinds of potential that it gives."""
+
+    @property
+    def states(self) -> list[Hashable]:
+        return self.grammar.targets if self.grammar.has_end else self.grammar.states
+
+    @property
+    def part(self) -> str:
+        return "C" if self.grammar.host is None else "P"
+
+    @property
+    def transitions(self) -> Floats:
+        """P(X_t+1 | X_t), in which END, if there is one, never leaves."""
+        rows, size = self.grammar.probabilities, len(self.states)
+        return np.vstack([rows[:-1], np.eye(len(rows))[-1]])[:size, :size]
+
+    def hidden(self, node: Naming, t: int, start: Floats) -> Iterator[TabularCPD]:
+        """The tables of one slice's X, C and, if the model has them, P and B."""
+        grammar, states, x = self.grammar, self.states, node("X", t)
+        if t:
+            yield table(x, states, self.transitions, {node("X", t - 1): states})
+        else:
+            yield table(x, states, np.pad(start, (0, len(states) - len(start))))
+        yield category_table(grammar, node("C", t), x, states, grammar.category)
+        if grammar.host is not None:
+            yield category_table(grammar, node("P", t), x, states, grammar.host)
+        if self.switch:
+            parts = {node(self.part, at): grammar.categories for at in range(max(t - 1, 0), t + 1)}
+            stays = np.eye(len(grammar.categories), dtype=bool) if t else False
+            yield binary(
+                node("B", t), np.where(stays, self.switch.staying, self.switch.changing), parts
+            )
+
+    def word(self, name: Hashable, node: Naming, t: int) -> TabularCPD:
+        assert self.words is not None
+        parent, names = ("C", self.grammar.categories) if self.tied else ("X", self.states)
+        rows = _past_the_end(self.words.probabilities, len(names))
+        return table(name, self.words.terms, rows, {node(parent, t): names})
+
+    def child(
+        self, node: Naming, t: int, scores: Mapping[str, Floats]
+    ) -> tuple[Floats, dict[Hashable, Any]]:
+        """The log-likelihood that one page's potentials add up to, and the parents that it has."""
+        categories = self.grammar.categories
+        terms: list[tuple[dict[Hashable, Any], Floats]] = []
+        if "change" in scores and t:
+            parts = {node(self.part, at): categories for at in (t - 1, t)}
+            terms.append((parts, scores["change"] * (1 - np.eye(len(categories)))))
+        if "page" in scores and self.tied and len(scores["page"]) == len(categories):
+            terms.append(({node("C", t): categories}, scores["page"]))
+        elif "page" in scores:
+            padding = 0, len(self.states) - len(scores["page"])
+            terms.append(
+                (
+                    {node("X", t): self.states},
+                    np.pad(scores["page"], padding, constant_values=-np.inf),
+                )
+            )
+        if "start" in scores:
+            terms.append(({node("B", t): [0, 1]}, np.append(0, scores["start"])))
+        parents = {name: states for own, _ in terms for name, states in own.items()}
+        total = np.zeros([len(states) for states in parents.values()])
+        for own, values in terms:
+            total += values.reshape([len(own.get(name, [0])) for name in parents])
+        return total, parents
 
 
-def dynamic_network(model: PageModel) -> DynamicBayesianNetwork:
-    """Two slices of state X, category C and, for a generative model, one word W."""
-    grammar = model.grammar
-    states = state_names(grammar)
-    cpds = [
-        table(("X", 0), states, grammar.probabilities[-1, : len(states)]),
-        table(("X", 1), states, transition_table(grammar), {("X", 0): states}),
-    ]
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """What is seen of one document."""
+
+    trellis: Trellis
+    """With the switch summed out, and without what the user knows of the pages."""
+    potentials: Mapping[str, Mapping[str, Floats]]
+    """For each observed node's name, its potentials by kind, with a row for each page."""
+    known: Floats | None
+    starts: Ints | None = None
+    words: Matrix | None = None
+    """Counts, for a node for each word."""
+
+
+def dynamic_network(template: Template) -> DynamicBayesianNetwork:
+    """Two slices. A source's table depends on the page that it reads, so here it says nothing."""
+
+    def node(kind: str, t: int) -> Hashable:
+        return kind, t
+
+    cpds: list[TabularCPD] = []
+    columns = len(template.grammar.categories if template.tied else template.grammar.states)
     for t in (0, 1):
-        cpds.append(_category_table(grammar, ("C", t), ("X", t), states))
-        if model.generative and len(model.pages.vocabulary):
-            cpds.append(_word_table(model, ("W", t), ("C", t), ("X", t)))
+        cpds += template.hidden(node, t, template.grammar.chain.start)
+        if template.words and template.words.terms:
+            cpds.append(template.word(("W", t), node, t))
+        for name, kinds in template.sources.items():
+            silent = {kind: np.zeros(1 if kind == "start" else columns) for kind in kinds}
+            # pgmpy gives both slices the same arcs within them.
+            arcs: dict[Any, Any] = template.child(node, 1, silent)[1]
+            parents = {node(kind, at + t - 1): own for (kind, at), own in arcs.items() if at + t}
+            cpds.append(binary((name, t), np.full([*map(len, parents.values())], 0.5), parents))
     network = DynamicNetwork()
     network.add_edges_from([(parent, cpd.variable) for cpd in cpds for parent in cpd.variables[1:]])
     network.add_cpds(*cpds)
     return network
 
 
-def unrolled_network(
-    model: PageModel, trellis: Trellis, known: Floats | None, words: Matrix | None
-) -> Unrolled:
-    """The network for one document, with a node per word if `words` gives their counts."""
-    grammar, chain = model.grammar, trellis.chain
-    states, categories = state_names(grammar), grammar.categories
-    page, opening = trellis.evidence
-    _check_size(len(page), len(states))
-    if words is not None:
-        _check_word_nodes(model, words)
-    _check_range(trellis, known, words is not None)
-    extra = len(states) - len(chain.start)
-    cpds = [table("X_1", states, np.pad(chain.start, (0, extra)))]
-    seen: dict[Hashable, Any] = {}
+def unrolled_network(template: Template, seen: Observations) -> Unrolled:
+    """The network for one document, and the value of each observed node."""
+
+    def node(kind: str, t: int) -> Hashable:
+        return f"{kind}_{t + 1}"
+
+    chain, pages = seen.trellis.chain, int(seen.trellis.offsets[-1])
+    _check_size(pages, len(template.states))
+    if seen.words is not None:
+        _check_word_nodes(template, seen.words)
+    _check_range(seen.trellis, seen.known, seen.words is not None)
+    cpds: list[TabularCPD] = []
+    values: dict[Hashable, Any] = {}
 
     def observe(cpd: TabularCPD, value: Hashable = 1) -> None:
         cpds.append(cpd)
-        seen[cpd.variable] = value
+        values[cpd.variable] = value
 
-    transitions = transition_table(grammar)
-    for index in range(len(page)):
-        t = index + 1
-        x, c = f"X_{t}", f"C_{t}"
-        if index:
-            cpds.append(table(x, states, transitions, {f"X_{index}": states}))
-        cpds.append(_category_table(grammar, c, x, states))
-        if words is not None:
-            for number, word in enumerate(_words(model, words, index), 1):
-                observe(_word_table(model, f"W_{t}_{number}", c, x), word)
-        elif model.tied:
-            observe(observed(f"D_{t}", page[index], {c: categories}))
-        else:
-            likelihood = np.pad(page[index], (0, extra), constant_values=-np.inf)
-            observe(observed(f"D_{t}", likelihood, {x: states}))
-        if index and opening is not None:
-            step = opening[index] * (1 - np.eye(len(categories)))
-            observe(observed(f"H_{t}", step, {f"C_{index}": categories, c: categories}))
-        if known is not None and known[index].any():
-            observe(observed(f"L_{t}", known[index], {c: categories}))
-    if grammar.has_end:
-        observe(binary("End", np.append(chain.end, 0.0), {f"X_{len(page)}": states}))
-    return network_of(cpds), seen
+    for t in range(pages):
+        cpds += template.hidden(node, t, chain.start)
+        if seen.words is not None and template.words:
+            entries = slice(*seen.words.indptr[t : t + 2])
+            terms = np.repeat(seen.words.indices[entries], seen.words.data[entries].astype(int))
+            for number, term in enumerate(terms, 1):
+                observe(template.word(f"W_{t + 1}_{number}", node, t), template.words.terms[term])
+        for name, by_kind in seen.potentials.items():
+            scores, parents = template.child(node, t, {on: rows[t] for on, rows in by_kind.items()})
+            if parents:
+                observe(observed(node(name, t), scores, parents))
+        if seen.known is not None and seen.known[t].any():
+            observe(
+                observed(node("L", t), seen.known[t], {node("C", t): template.grammar.categories})
+            )
+        if seen.starts is not None and seen.starts[t] >= 0:
+            values[node("B", t)] = int(seen.starts[t])
+    if template.grammar.has_end:
+        observe(binary("End", np.append(chain.end, 0.0), {node("X", pages - 1): template.states}))
+    return network_of(cpds), values
 
 
 def markov_chain(
@@ -116,7 +212,7 @@ def markov_chain(
     cpds = [table(f"X_{slices[0]}", states, first)]
     for (before, t), step in zip(pairwise(slices), steps, strict=True):
         cpds.append(table(f"X_{t}", states, step, {f"X_{before}": states}))
-    cpds += [_category_table(grammar, f"C_{t}", f"X_{t}", states) for t in slices]
+    cpds += [category_table(grammar, f"C_{t}", f"X_{t}", states, grammar.category) for t in slices]
     return network_of(cpds)
 
 
@@ -125,35 +221,20 @@ def _past_the_end(rows: Floats, states: int) -> Floats:
     return np.pad(rows, [(0, states - len(rows)), (0, 0)], constant_values=1 / rows.shape[1])
 
 
-def _category_table(
-    grammar: Grammar, node: Hashable, state: Hashable, states: list[Hashable]
+def category_table(
+    grammar: Grammar, node: Hashable, state: Hashable, states: list[Hashable], category: Ints
 ) -> TabularCPD:
-    rows = np.eye(len(grammar.categories))[grammar.category]
+    rows = np.eye(len(grammar.categories))[category]
     return table(node, grammar.categories, _past_the_end(rows, len(states)), {state: states})
 
 
-def _word_table(
-    model: PageModel, node: Hashable, category: Hashable, state: Hashable
-) -> TabularCPD:
-    names = model.grammar.categories if model.tied else state_names(model.grammar)
-    rows = _past_the_end(model.pages.probabilities, len(names))
-    parent = category if model.tied else state
-    return table(node, model.pages.vocabulary.terms, rows, {parent: names})
-
-
-def _words(model: PageModel, counts: Matrix, index: int) -> Iterator[str]:
-    entries = slice(*counts.indptr[index : index + 2])
-    for term in np.repeat(counts.indices[entries], counts.data[entries].astype(int)):
-        yield model.pages.vocabulary.terms[term]
-
-
-def _check_word_nodes(model: PageModel, counts: Matrix) -> None:
-    if not (model.generative and model.evidence_weight == 1) or (counts.data % 1).any():
+def _check_word_nodes(template: Template, counts: Matrix) -> None:
+    if template.words is None or (counts.data % 1).any():
         raise InputError(
             "word nodes need a generative model with evidence_weight=1, and whole counts"
         )
     words = int(counts.sum())
-    if words > MAX_WORD_NODES or words * model.pages.probabilities.size > MAX_TABLE_ENTRIES:
+    if words > MAX_WORD_NODES or words * template.words.probabilities.size > MAX_TABLE_ENTRIES:
         raise InputError(
             f"a node per word is for small cases, and this document has {words} known words: "
             "unroll fewer pages, or pass words=False"

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 from xml.sax.saxutils import quoteattr
 
 import networkx as nx
@@ -23,14 +23,13 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgm_pages._base.arrays import Floats
 from pgm_pages._base.atomic import PathLike, writing
 from pgm_pages.documents.labels import names_index
+from pgm_pages.documents.table import Documents
 from pgm_pages.errors import InputError, OutputError, listing
-from pgm_pages.features.counts import Bags
 from pgm_pages.grammar import END
-from pgm_pages.inference import Evidence, NoPathError
-from pgm_pages.network.chains import unrolled_network
+from pgm_pages.inference import Evidence, NoPathError, Trellis
+from pgm_pages.network.chains import Unrolled
 from pgm_pages.network.cpds import Parents, network_of
 from pgm_pages.network.cpds import observed as observed_child
-from pgm_pages.sequence.posterior import Posterior
 
 Spellings: TypeAlias = dict[str, dict[Hashable, str]]
 """For each node, how the file spells each of its states."""
@@ -39,6 +38,21 @@ _LEAST_EVIDENCE = np.log(1e-290)
 """Above this, whatever a reader's products lose to underflow is too small to matter."""
 _TOLERANCE = 1e-7
 _BIF_KEYWORDS = re.compile("default|discrete|network|probability|property|table|type|variable")
+
+
+class Posterior(Protocol):
+    """What is needed of `PageClassifier.posterior`'s result."""
+
+    @property
+    def document(self) -> Documents: ...
+    @property
+    def known(self) -> Floats | None: ...
+    @property
+    def unpinned(self) -> Trellis: ...
+    @property
+    def log_likelihood(self) -> float: ...
+    def to_pgmpy(self) -> DiscreteBayesianNetwork: ...
+    def unroll(self, words: bool = ..., sources: bool = ..., switch: bool = ...) -> Unrolled: ...
 
 
 class Exported(NamedTuple):
@@ -79,16 +93,13 @@ def export(
     if conditioned:
         network = posterior.to_pgmpy()
     else:
-        model, pages = posterior.model, posterior.document
-        counts = model.pages.vocabulary.count(Bags.of(pages)) if words else None
-        trellis = model.trellis(pages, posterior.page_evidence, posterior.complete)
-        network, observed = unrolled_network(model, trellis, posterior.known, counts)
-        if _format(path).symmetric and trellis.evidence.opening is not None:
-            network = _with_symmetric_steps(network, trellis.evidence.opening)
+        network, observed = posterior.unroll(words, switch=False)
+        if _format(path).symmetric and (opening := posterior.unpinned.evidence.opening) is not None:
+            network = _with_symmetric_steps(network, opening)
             observed |= {node: 1 for node in network if node.startswith("O_")}
     about = {
         "document": str(posterior.document.names[0]),
-        "pages": posterior.pages.tolist(),
+        "pages": posterior.document.numbers.tolist(),
         "conditioned": bool(conditioned),
     }
     beside = write_network(network, path, observed, about, inputs)
@@ -191,11 +202,12 @@ def _format(path: PathLike) -> _Format:
 def _with_symmetric_steps(
     network: DiscreteBayesianNetwork, opening: Floats
 ) -> DiscreteBayesianNetwork:
-    """Split the evidence for entering a category: O_t for being in it, H_t against staying."""
+    """Split the evidence for entering a part: O_t for being in it, H_t against staying."""
     cpds = {cpd.variable: cpd for cpd in network.cpds}
     for t, scores in enumerate(opening[1:], 2):
-        here: Parents = {f"C_{t}": cpds[f"C_{t}"].state_names[f"C_{t}"]}
-        both = {f"C_{t - 1}": here[f"C_{t}"], **here}
+        step = cpds[f"H_{t}"]
+        both: Parents = {parent: step.state_names[parent] for parent in step.variables[1:]}
+        here = dict([*both.items()][1:])
         cpds[f"H_{t}"] = observed_child(f"H_{t}", -np.diag(scores), both)
         cpds[f"O_{t}"] = observed_child(f"O_{t}", scores, here)
     return network_of(cpds.values())
@@ -208,7 +220,7 @@ def _readers_agree(posterior: Posterior, kind: _Format, words: bool) -> bool:
         scaled = log_likelihoods - log_likelihoods.max(axis=1, keepdims=True)
         return np.where(scaled < np.log(kind.smallest), -np.inf, log_likelihoods)
 
-    exact = posterior.model.trellis(posterior.document, posterior.page_evidence, posterior.complete)
+    exact = posterior.unpinned
     (page, opening), known = exact.evidence, posterior.known
     scale = 0.0 if words else page.max(axis=1).sum()
     scale += 0.0 if known is None else known.max(axis=1).sum()

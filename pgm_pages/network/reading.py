@@ -11,18 +11,17 @@ from pgmpy.models import DiscreteBayesianNetwork, DynamicBayesianNetwork
 from pgm_pages._base.arrays import Floats, with_entries
 from pgm_pages.errors import InputError, listing
 from pgm_pages.grammar import Grammar
-from pgm_pages.network.chains import state_names, transition_table
-from pgm_pages.sequence.model import PageModel
+from pgm_pages.network.chains import Template, dynamic_network
 
 
-def grammar_from_network(model: PageModel, network: Any) -> Grammar:
+def grammar_from_network(template: Template, network: Any) -> Grammar:
     """The model's grammar with the start, transition and end tables of one of its networks."""
     if not isinstance(network, DiscreteBayesianNetwork | DynamicBayesianNetwork):
         raise InputError("`network` must come from this model's `unroll` or `to_dbn`")
-    grammar = model.grammar
+    grammar = template.grammar
     cpds = {_name(cpd.variable): cpd for cpd in network.cpds}
-    slices = _check_arcs(network, model.tied, grammar.has_end)
-    states = state_names(grammar)
+    slices = _check_the_rest(template, network, cpds)
+    states = template.states
     tables = [_table(cpds, f"X_{t}", states, f"X_{t - 1}" if t > 1 else None) for t in slices]
     for t, later in enumerate(tables[2:], 3):
         if not np.allclose(later, tables[1], rtol=1e-9, atol=0):
@@ -32,7 +31,7 @@ def grammar_from_network(model: PageModel, network: Any) -> Grammar:
                 "are tied, so give X_2 and every later X the same table"
             )
     size = len(grammar.states)
-    steps = tables[1] if len(tables) > 1 else transition_table(grammar)
+    steps = tables[1] if len(tables) > 1 else template.transitions
     if grammar.has_end and (tables[0][0, -1] or steps[-1, :-1].any()):
         raise InputError("X_1 cannot be END, and in X_2 nothing can follow END")
     table = np.zeros_like(grammar.probabilities)
@@ -51,29 +50,45 @@ def _name(node: Any) -> str:
     return node if isinstance(node, str) else f"{node[0]}_{node[1] + 1}"
 
 
-def _check_arcs(network: Any, tied: bool, has_end: bool) -> range:
+def _check_the_rest(template: Template, network: Any, cpds: dict[str, TabularCPD]) -> range:
+    """Refuse any change that the grammar cannot take over. Return the network's slices."""
     parents = {_name(node): set(map(_name, network.predecessors(node))) for node in network}
     pages = sum(re.fullmatch(r"X_\d+", node) is not None for node in parents)
+    own = {tuple(cpd.variable): cpd for cpd in dynamic_network(template).cpds}
     for node, found in parents.items():
-        match = re.fullmatch(r"([XCDHLW])_(\d+)(_\d+)?", node)
-        if node == "End" and has_end:
-            expected = {f"X_{pages}"}
-        elif match is None:
-            raise InputError(f"the node {node} is not part of the model")
+        match = re.fullmatch(r"(W)_(\d+)_\d+", node) or re.fullmatch(r"(.+)_(\d+)", node)
+        kind, t = (match[1], int(match[2])) if match else (node, pages)
+        original, emitter = own.get((kind, min(t - 1, 1))), "C" if template.tied else "X"
+        by_kind = {
+            "End": [("X", 0)],
+            "D": [(emitter, 0)],
+            "H": [(template.part, -1), (template.part, 0)],
+            "S": [("B", 0)],
+            "L": [("C", 0)],
+        }
+        if original is not None:
+            arcs = [
+                (parent[0], parent[1] - original.variable[1]) for parent in original.variables[1:]
+            ]
+        elif kind in template.sources or kind in by_kind or kind == "B":
+            arcs = by_kind.get(kind, [(template.part, -1), (template.part, 0)][t == 1 :])
         else:
-            t = int(match[2])
-            emitter = {f"C_{t}" if tied else f"X_{t}"}
-            expected = {
-                "X": {f"X_{t - 1}"} if t > 1 else set(),
-                "C": {f"X_{t}"},
-                "H": {f"C_{t - 1}", f"C_{t}"},
-                "L": {f"C_{t}"},
-            }.get(match[1], emitter)
-        if found != expected:
+            raise InputError(f"the node {node} is not part of the model")
+        expected = {f"{parent}_{t + step}" for parent, step in arcs}
+        # A source has no change to speak of on a first page.
+        if found != expected and not (t == 1 and kind in template.sources and found < expected):
             raise InputError(
                 f"the arcs into {node} have changed: its parents are [{listing(sorted(found))}], "
                 f"and must be [{listing(sorted(expected))}]"
             )
+        is_parameter = kind in ("C", "P", "B", "W") or isinstance(network, DynamicBayesianNetwork)
+        if is_parameter and kind != "X" and original is not None and node in cpds:
+            values = cpds[node].values
+            if values.shape != original.values.shape or not np.allclose(values, original.values):
+                hint = "; change words with `emissions=`" if kind == "W" else ""
+                raise InputError(
+                    f"the table of {node} has changed, and only X and End are read{hint}"
+                )
     if not pages:
         raise InputError("the network has no node X_1")
     return range(1, pages + 1)

@@ -1,6 +1,5 @@
 """One document's result: its posterior, given as much as can be applied of what a person said."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -16,7 +15,7 @@ from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.known import known_evidence
 from pgm_pages.documents.labels import Category, names_index
 from pgm_pages.documents.table import Documents
-from pgm_pages.errors import ImpossibleEvidenceError, InputError, PgmPagesWarning, listing
+from pgm_pages.errors import ImpossibleEvidenceError, InputError, listing
 from pgm_pages.sequence.model import naming_dead_ends
 from pgm_pages.sequence.posterior import Posterior
 
@@ -112,10 +111,8 @@ class OpenDocument:
     def __init__(self, model: "PageClassifier | None", pages: Documents, complete: bool) -> None:
         self.pages, self._unpinned, self._notices = pages, None, list[str]()
         if model is not None:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", PgmPagesWarning)
-                self._unpinned = model.posterior(pages.table, complete=complete)
-            self._notices = [str(w.message) for w in caught if w.category is PgmPagesWarning]
+            self._unpinned = Posterior.of(model.model_, pages.table, complete=complete)
+            self._notices = self._unpinned.notices
         self._learned = [] if model is None else model.grammar_.categories
         # Checking a pin, answering it and moving from page to page need the same posterior.
         self._inferred = lru_cache(_KEPT)(self._infer)

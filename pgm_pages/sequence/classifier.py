@@ -1,6 +1,6 @@
 """`PageClassifier`: label each page from its words and its place in the document."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -9,20 +9,24 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from pgm_pages._base import storage
 from pgm_pages._base.atomic import PathLike
-from pgm_pages.documents.known import Known, known_evidence
+from pgm_pages.documents.known import Known, Starts
 from pgm_pages.documents.labels import encode_labels, names_index, true_labels
 from pgm_pages.documents.table import Documents, PageTable
-from pgm_pages.errors import InputError, NotFittedError
-from pgm_pages.features.counts import Bags
+from pgm_pages.errors import InputError, NotFittedError, SettingError, warn_of
 from pgm_pages.grammar import Grammar, State
 from pgm_pages.sequence.labelling import classify, label_pages
-from pgm_pages.sequence.model import EngineName, PageModel
+from pgm_pages.sequence.migration import PageModel
+from pgm_pages.sequence.model import EngineName
+from pgm_pages.sequence.outlining import outline
 from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.sequence.sampling import sample_documents
+from pgm_pages.sequence.scores import potential_rows
+from pgm_pages.sequence.stack import DOCUMENT, TEXT
 from pgm_pages.sequence.training import Fit, Settings
 from pgm_pages.sequence.training.tables import Row, Table, model_from_tables
 from pgm_pages.sequence.words import telling_words
-from pgm_pages.sources.learned import LearnedEvidence
+from pgm_pages.sources import Potentials, Source
+from pgm_pages.sources.headings import heading_table
 
 if TYPE_CHECKING:
     from pgmpy.models import DynamicBayesianNetwork
@@ -34,13 +38,16 @@ MAX_CATEGORIES = 500
 
 
 class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A hidden Markov model over the pages of a document. The defaults need no tuning.
+    """A dynamic Bayesian network over the pages of a document. The defaults need no tuning.
 
-    Args:
-        measures: Numeric columns of the page table to use as evidence.
-        generative: Use the paper's Naive Bayes emissions instead of learned evidence.
+    Parameters:
+        sources: The kinds of evidence. By default `sources.default()` or, if `generative`,
+            `[sources.NaiveBayes()]`.
+        measures: Numeric columns of the page table for the default sources to read.
+        generative: Give every source the weight 1, as the paper does, instead of stacking them.
         grammar: "auto", "merged", "ergodic", "none" (isolated pages), or a `networkx.DiGraph`
             whose missing edges are hard constraints.
+        init: A fitted model for training to start from.
         language: For stop words and stemming; None takes words as written.
         max_words: Keep this many words, by information gain.
         min_count: Drop words that occur fewer times in training.
@@ -52,10 +59,18 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         evidence_weight: Multiplies the log evidence. 0 leaves only the grammar.
         random_state: Seeds all that is random in training.
 
+    Attributes:
+        classes_: The categories.
+        grammar_, start_, transitions_, end_: The grammar, and its tables.
+        sources_, weights_: The fitted sources, and how far each is trusted.
+        emissions_, headings_: The tables of the sources that have them.
+        choices_, history_: What training decided, and EM's objective at each iteration.
+
     Where a method takes `evidence`, that is a column name, an aligned Series or, for one
     document, a dict by page. Each cell is missing, a category, a set of categories or a dict of
-    likelihoods. `engine="pgmpy"` gets the same numbers from pgmpy's belief propagation, and
-    `complete=False` frees the start and the end, for an excerpt.
+    likelihoods. `starts` is the same with cells that say whether a section starts on the page.
+    `engine="pgmpy"` gets the same numbers from pgmpy's belief propagation, and `complete=False`
+    frees the start and the end, for an excerpt.
 
     >>> weather = PageClassifier.from_tables(
     ...     start={"rain": .5, "sun": .5},
@@ -68,9 +83,11 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
+        sources: Sequence[Source] | None = None,
         measures: list[str] | None = None,
         generative: bool = False,
         grammar: "str | Graph" = "auto",
+        init: "PageClassifier | None" = None,
         language: str | None = None,
         max_words: int | None = None,
         min_count: float = 2,
@@ -82,9 +99,11 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         evidence_weight: float = 1.0,
         random_state: int | None = 0,
     ) -> None:
+        self.sources = sources
         self.measures = measures
         self.generative = generative
         self.grammar = grammar
+        self.init = init
         self.language = language
         self.max_words = max_words
         self.min_count = min_count
@@ -119,15 +138,18 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return blank._fitted(Fit(model, [], {}))
 
     def fit(self, pages: PageTable, y: Any = None) -> Self:
-        """Learn from the `label` column, or from `y`. Pages without a label may be mixed in."""
-        from pgm_pages.sequence.training import generative, learned
+        """Learn from the `label` column or from `y`, and from any `start` and `title` columns.
 
-        settings = Settings(**self.get_params())
-        documents = Documents.of(pages)
+        Pages without a label may be mixed in. With starts and no labels, there is one category.
+        """
+        from pgm_pages.sequence.training import generative, stacked
+
+        settings, documents = self.checked_settings(), Documents.of(pages)
         labels, categories = encode_labels(documents.labels(y))
         if len(categories) > MAX_CATEGORIES:
             raise InputError(f"{len(categories)} distinct labels; the limit is {MAX_CATEGORIES}")
-        trainer = generative if self.generative or not categories else learned
+        only_starts = not (categories or self.n_categories) and stacked.has_starts(documents)
+        trainer = generative if self.generative or not (categories or only_starts) else stacked
         return self._fitted(trainer.fit(documents, labels, categories, settings))
 
     def predict(
@@ -136,10 +158,12 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         evidence: Known = None,
         engine: EngineName = "native",
         complete: bool = True,
+        starts: Starts = None,
     ) -> pd.Series:
         """The categories along each document's most probable path (max-product)."""
         documents = Documents.of(pages)
-        result = label_pages(self.model_, documents, evidence, engine, complete, path=True)
+        result = label_pages(self.model_, documents, evidence, engine, complete, starts, path=True)
+        warn_of(result.notices)
         labels = self.classes_.take(documents.in_table_order(result.labels))
         return pd.Series(labels, documents.table.index, name="label")
 
@@ -149,10 +173,14 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         evidence: Known = None,
         engine: EngineName = "native",
         complete: bool = True,
+        starts: Starts = None,
     ) -> pd.DataFrame:
         """Each page's posterior over the categories (belief propagation)."""
         documents = Documents.of(pages)
-        result = label_pages(self.model_, documents, evidence, engine, complete, marginals=True)
+        result = label_pages(
+            self.model_, documents, evidence, engine, complete, starts, marginals=True
+        )
+        warn_of(result.notices)
         marginals = documents.in_table_order(result.marginals)
         return pd.DataFrame(marginals, documents.table.index, self.classes_)
 
@@ -162,15 +190,38 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         evidence: Known = None,
         engine: EngineName = "native",
         complete: bool = True,
+        starts: Starts = None,
     ) -> pd.DataFrame:
         """`document`, `page`, `label` and that label's `probability`, in reading order."""
-        return classify(self.model_, pages, evidence, engine, complete)
+        table = classify(self.model_, pages, evidence, engine, complete, starts)
+        warn_of(table.attrs["notices"])
+        return table
+
+    def outline(
+        self,
+        pages: PageTable,
+        evidence: Known = None,
+        engine: EngineName = "native",
+        complete: bool = True,
+        starts: Starts = None,
+        stack: bool = False,
+    ) -> pd.DataFrame:
+        """A row for each section: `document`, `level`, `title`, `label`, `first_page`, `last_page`
+        and the `probability` that a section starts there.
+
+        With `stack=True`, each document is first cut into the documents that it is a stack of.
+        Those are level 1, and their sections lie below.
+        """
+        table = outline(self.model_, pages, evidence, engine, complete, starts, stack)
+        warn_of(table.attrs["notices"])
+        return table
 
     def score(self, pages: PageTable, y: Any = None) -> float:
         """Accuracy on the labelled pages."""
         documents = Documents.of(pages)
         truth, _ = true_labels(documents.labels(y), self.grammar_.categories)
         result = label_pages(self.model_, documents, None, "native", True, path=True)
+        warn_of(result.notices)
         return float((result.labels == truth)[truth >= 0].mean())
 
     def posterior(
@@ -179,13 +230,12 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         evidence: Known = None,
         engine: EngineName = "native",
         complete: bool = True,
+        starts: Starts = None,
     ) -> Posterior:
         """All that the model believes about one document, and why."""
-        model, pages = self.model_, Documents.of(document).require_one("a posterior")
-        known = known_evidence(evidence, pages, model.grammar.categories)
-        return Posterior(
-            model, pages, model.pages.evidence(pages, complete), known, complete, engine
-        )
+        post = Posterior.of(self.model_, document, evidence, engine, complete, starts)
+        warn_of(post.notices)
+        return post
 
     def telling_words(self, top: int = 10) -> pd.DataFrame:
         """Each category's words that say the most for it: `category`, `word`, `log_odds`."""
@@ -216,7 +266,7 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if network is not None:
             from pgm_pages.network.reading import grammar_from_network
 
-            model = replace(model, grammar=grammar_from_network(model, network))
+            model = replace(model, grammar=grammar_from_network(model.template, network))
         if grammar is not None:
             model = with_grammar(model, grammar)
             edited.grammar = grammar if isinstance(grammar, str) else model.grammar.graph
@@ -245,10 +295,10 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return sample_documents(self.model_, documents, words_per_page, pages, random_state)
 
     def to_dbn(self) -> "DynamicBayesianNetwork":
-        """The two-slice pgmpy network: state X, category C and, if generative, one word W."""
+        """The two-slice pgmpy network: state X, category C, and a word W or a node per source."""
         from pgm_pages.network.chains import dynamic_network
 
-        return dynamic_network(self.model_)
+        return dynamic_network(self.model_.template)
 
     def unroll(
         self,
@@ -256,35 +306,36 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         words: bool = False,
         evidence: Known = None,
         complete: bool = True,
+        sources: bool = False,
+        starts: Starts = None,
     ) -> "Unrolled":
-        """One document's pgmpy network and its observed nodes. Slice t is the t-th page."""
-        from pgm_pages.network.chains import unrolled_network
+        """One document's pgmpy network and its observed nodes. Slice t is the t-th page.
 
-        post = self.posterior(document, evidence, complete=complete)
-        model, pages = post.model, post.document
-        counts = model.pages.vocabulary.count(Bags.of(pages)) if words else None
-        trellis = model.trellis(pages, post.page_evidence, complete)
-        return unrolled_network(model, trellis, post.known, counts)
+        `words` gives a node for each word, and `sources` one for each source, such as `heading_3`.
+        """
+        return self.posterior(document, evidence, "native", complete, starts).unroll(words, sources)
 
     def save(self, path: PathLike) -> None:
         """Write the model, for `pgm_pages.load`."""
-        settings = self.get_params()
-        if not isinstance(self.grammar, str):
-            from pgm_pages.grammar.expert import expert_grammar
-
-            settings["grammar"] = expert_grammar(self.grammar)
-        if self.measures is not None:
-            settings["measures"] = list(self.measures)
-        fit = Fit(self.model_, self.history_, self.choices_)
-        storage.save(path, "page classifier", {"settings": settings, **fit._asdict()})
+        storage.save(path, "page classifier", self._state())
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         settings = state.pop("settings")
         if isinstance(settings["grammar"], Grammar):
             settings["grammar"] = settings["grammar"].graph
+        if settings.get("init") is not None:
+            settings["init"] = cls.from_state(settings["init"])
         storage.require(isinstance(state["model"], PageModel), "model")
         return cls(**settings)._fitted(Fit(**state))
+
+    def __sklearn_clone__(self) -> Self:
+        """An unfitted copy, whose `init` stays fitted."""
+        settings = self.get_params(deep=False)
+        copies = {
+            name: clone(value, safe=False) for name, value in settings.items() if name != "init"
+        }
+        return type(self)(**(settings | copies))
 
     @property
     def model_(self) -> PageModel:
@@ -319,28 +370,38 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return end if grammar.has_end else None
 
     @property
+    def sources_(self) -> list[Source]:
+        return list(self.model_.sources)
+
+    @property
     def emissions_(self) -> pd.DataFrame:
         """P(term | category), a row for each category or, if untied, for each state."""
-        model = self.model_
+        model, words = self.model_, self.model_.words
+        if words is None:
+            raise AttributeError("this model has no table of words: no source is naive Bayes")
         rows = names_index(model.grammar.categories if model.tied else model.grammar.states)
-        return pd.DataFrame(model.pages.probabilities, rows, model.pages.vocabulary.terms)
+        return pd.DataFrame(words.probabilities, rows, words.vocabulary.terms)
 
     @property
     def headings_(self) -> pd.DataFrame:
-        """The lines that the default model takes for headings, the most reliable first."""
-        return self._learned.heading_table(self.classes_)
+        """The lines that the model takes for headings, the most reliable first."""
+        if self.model_.stack is None and self.model_.generative:
+            raise AttributeError("a generative model has no headings: see `emissions_`")
+        return heading_table(self.model_.sources, self.classes_)
 
     @property
     def weights_(self) -> pd.DataFrame:
-        """How much the default model trusts each signal, on a page and on a step, by category."""
-        return self._learned.weight_table(self.classes_)
-
-    @property
-    def _learned(self) -> LearnedEvidence:
-        pages = self.model_.pages
-        if not isinstance(pages, LearnedEvidence):
-            raise AttributeError("a generative model has only words for evidence: see `emissions_`")
-        return pages
+        """Each source's weight on a page, on a change of category and on a start, by category."""
+        sources, stack = self.model_.sources, self.model_.stack
+        rows = [(on, sources[index].name) for index, on in potential_rows(sources)]
+        index = pd.MultiIndex.from_tuples(rows, names=["on", "source"])
+        table = pd.DataFrame(stack.weights[TEXT, DOCUMENT] if stack else 1.0, index, self.classes_)
+        return table.sort_index(
+            key=lambda on: on.map(Potentials._fields.index),
+            level="on",
+            sort_remaining=False,
+            kind="stable",
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -348,3 +409,22 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _fitted(self, fit: Fit) -> Self:
         self._model, self.history_, self.choices_ = fit
         return self
+
+    def checked_settings(self) -> Settings:
+        """The constructor's arguments, or the error that `fit` would raise for them."""
+        if not (self.init is None or isinstance(self.init, PageClassifier)):
+            raise SettingError(f"init must be a fitted PageClassifier, not {self.init!r}")
+        init = None if self.init is None else self.init.model_
+        return Settings(**(self.get_params(deep=False) | {"init": init}))
+
+    def _state(self) -> dict[str, Any]:
+        settings = self.get_params(deep=False)
+        if not isinstance(self.grammar, str):
+            from pgm_pages.grammar.expert import expert_grammar
+
+            settings["grammar"] = expert_grammar(self.grammar)
+        if self.measures is not None:
+            settings["measures"] = list(self.measures)
+        if self.init is not None:
+            settings["init"] = self.init._state()
+        return {"settings": settings, **Fit(self.model_, self.history_, self.choices_)._asdict()}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pgm_pages._base.arrays import normalise
+from pgm_pages.documents.labels import LabelMatcher
 from pgm_pages.errors import SettingError, listing
 from pgm_pages.grammar import Grammar
 from pgm_pages.grammar.expert import expert_grammar
@@ -17,6 +18,7 @@ from pgm_pages.sequence.model import PageModel
 def with_emissions(model: PageModel, changes: Mapping[Any, Any]) -> PageModel:
     """Set P(word | category), given as {(category, word): p} or as {category: {word: p}}."""
     names = model.grammar.categories if model.tied else model.grammar.states
+    words = model.require_words()
     rows: dict[int, dict[int, float]] = {}
     for key, value in changes.items():
         if isinstance(value, Mapping):
@@ -25,11 +27,12 @@ def with_emissions(model: PageModel, changes: Mapping[Any, Any]) -> PageModel:
             name, entries = key[0], {key[1]: value}
         else:
             raise SettingError(f"an emission is a pair, (category, word), not {key!r}")
-        if name not in names:
+        if (position := LabelMatcher(names).find(name)) is None:
             raise SettingError(f"{name!r} has no emissions; use one of {listing(names, 40)}")
-        row = rows.setdefault(names.index(name), {})
-        row |= {model.pages.vocabulary.column(word): p for word, p in entries.items()}
-    return replace(model, pages=model.pages.with_words(rows))
+        row = rows.setdefault(position, {})
+        row |= {words.vocabulary.column(word): p for word, p in entries.items()}
+    sources = [words.with_words(rows) if source is words else source for source in model.sources]
+    return replace(model, sources=sources)
 
 
 def with_grammar(model: PageModel, new: "str | Graph | Grammar") -> PageModel:

@@ -1,4 +1,4 @@
-"""The odds between two categories on a page, split exactly into their causes.
+"""The odds between two categories on a page, split exactly into contributions.
 
 The posterior of a state is a product: the pages before, the step into the page, the page itself,
 the step out of it and the pages after. Bringing in one factor at a time, each row is the change
@@ -6,108 +6,148 @@ that it makes to the log odds, so the rows sum to the whole even where a categor
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pgm_pages._base.arrays import Floats, log
+from pgm_pages._base.arrays import Floats, Ints, log
 from pgm_pages.documents.known import label_evidence
 from pgm_pages.documents.labels import Category
-from pgm_pages.errors import ImpossibleEvidenceError, InputError, listing
-from pgm_pages.inference import NoPathError
-from pgm_pages.inference.chain import MAX_OPENING
-from pgm_pages.sequence.model import dead_end
-from pgm_pages.sources import Term
+from pgm_pages.errors import ImpossibleEvidenceError
+from pgm_pages.inference import NoPathError, Trellis
+from pgm_pages.sequence.model import PageModel, dead_end
+from pgm_pages.sequence.scores import PageScores
+from pgm_pages.sources import Contribution
 
-if TYPE_CHECKING:
-    from pgm_pages.sequence.posterior import Posterior
+GRAMMAR, USER, SWITCH = "grammar", "you", "switch"
+"""What stands in `source` for the factors that are no source's."""
+
+_OPENING_NAMES = {
+    "bias": "a change of section",
+    "document": "the pages around this step",
+    "word": "the words of the page",
+    "top": "the top of the page",
+    "bottom": "the bottom of the page before",
+    "layout": "the layout of the two pages",
+}
+_START = Contribution("opening", "whether a section starts", np.empty(0), source=SWITCH)
 
 
-def explain(posterior: "Posterior", t: int, a: Category, b: Category) -> pd.DataFrame:
-    grammar = posterior.model.grammar
-    for name in (a, b):
-        if name not in grammar.categories:
-            raise InputError(f"unknown label {name!r}; the model has {listing(grammar.categories)}")
-    pair = [grammar.categories.index(a), grammar.categories.index(b)]
-    members = [grammar.category == category for category in pair]
-    rows: list[tuple[str, str, float]] = []
-    # Each category starts with a weight of 1, shared equally among its states.
-    flat = -np.log(np.bincount(grammar.category))[grammar.category]
-    odds = 0.0
-    for kind, name, scores in _running_scores(posterior, t, flat):
-        for_a, for_b = (np.logaddexp.reduce(scores[member]) for member in members)
-        if for_a == for_b == -np.inf:
-            raise ImpossibleEvidenceError(
-                f"{posterior.document.place(t)} can be neither {a!r} nor {b!r}: "
-                f"{_obstacle(posterior, t, pair[0])}"
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    model: PageModel
+    scores: PageScores
+    trellis: Trellis
+    known: Floats | None
+    log_forward: Floats
+    log_backward: Floats
+    t: int
+
+    def table(self, a: Category, b: Category) -> pd.DataFrame:
+        grammar, documents = self.model.grammar, self.scores.features.documents
+        pair = [grammar.categories.index(a), grammar.categories.index(b)]
+        members = [grammar.category == category for category in pair]
+        rows, odds = [], 0.0
+        for kind, name, scores, _, _, source in self._running_scores():
+            for_a, for_b = (np.logaddexp.reduce(scores[member]) for member in members)
+            if for_a == for_b == -np.inf:
+                raise ImpossibleEvidenceError(
+                    f"{documents.place(self.t)} can be neither {a!r} nor {b!r}: "
+                    f"{self._obstacle(pair[0])}"
+                )
+            if np.isfinite(odds):
+                if np.isinf(for_a - for_b) and kind in ("before", "after"):
+                    name = self._obstacle(pair[int(for_b == -np.inf)])
+                rows.append((source, kind, name, for_a - for_b - odds))
+                odds = for_a - for_b
+        return _table(rows, page=int(documents.numbers[self.t]), a=a, b=b)
+
+    def _running_scores(self) -> Iterator[Contribution]:
+        """Each factor, with the states' log scores once it has been brought in."""
+        t, chain, weight = self.t, self.trellis.chain, self.model.evidence_weight
+        # Each category starts with a weight of 1, shared equally among its states.
+        flat, own = -np.log(np.bincount(chain.category))[chain.category], np.zeros(len(chain.start))
+        for part in self.scores.contributions(t, "page") if weight else []:
+            own = own + weight * part.scores[chain.columns(len(part.scores))]
+            yield part._replace(scores=flat + own)
+        if self.known is not None and self.known[t].any():
+            own = own + self.known[t, chain.category]
+            yield Contribution("evidence", "what is known of this page", flat + own, source=USER)
+        page = self.trellis.log_page()
+        if not np.allclose(own, page[t], rtol=0, atol=1e-3):
+            yield _START._replace(scores=flat + page[t])
+        own = page[t]
+
+        before = log(chain.start)
+        if t == 0:
+            yield Contribution("before", "the start of the document", before + own, source=GRAMMAR)
+        else:
+            previous = self.log_forward[t - 1, :, None]
+            for step in self._steps("before", t):
+                before = np.logaddexp.reduce(previous - previous.max() + step.scores, axis=0)
+                yield step._replace(scores=before + own)
+        if t == len(page) - 1:
+            end = before + own + log(chain.end)
+            yield Contribution("after", "the end of the document", end, source=GRAMMAR)
+            return
+        onward = page[t + 1] + self.log_backward[t + 1]
+        for step in self._steps("after", t + 1):
+            after = np.logaddexp.reduce(step.scores + onward - onward.max(), axis=1)
+            name = step.name if step.kind == "after" else f"{step.name} (next page)"
+            yield step._replace(name=name, scores=before + own + after)
+
+    def _steps(self, side: str, t: int) -> Iterator[Contribution]:
+        """The log transitions into page t: bare, and then with more and more of their evidence."""
+        chain = self.trellis.chain
+        step = log(chain.transitions)
+        yield Contribution(side, f"the pages {side}", step, source=GRAMMAR)
+        grouped: dict[tuple[str, str, str], Any] = {}
+        for part in self.scores.contributions(t, "change") if self.model.evidence_weight else []:
+            named = (
+                part[:2]
+                if part.kind == "heading"
+                else ("opening", _OPENING_NAMES.get(part.kind, part.name))
             )
-        if np.isfinite(odds):
-            if np.isinf(for_a - for_b) and kind in ("before", "after"):
-                name = _obstacle(posterior, t, pair[int(for_b == -np.inf)])
-            rows.append((kind, name, for_a - for_b - odds))
-            odds = for_a - for_b
-    table = pd.DataFrame(rows, columns=["kind", "name", "log_odds"])
-    table = table.sort_values("log_odds", key=np.abs, ascending=False, kind="stable")
-    table.attrs = {"page": int(posterior.pages[t]), "a": a, "b": b}
-    return table.reset_index(drop=True)
+            grouped[*named, part.source] = grouped.get((*named, part.source), 0) + part.scores
+        for (kind, name, source), scores in grouped.items():
+            step = step + chain.changes * self.model.evidence_weight * scores[chain.part]
+            yield Contribution(kind, name, step, source=source)
+        if not np.allclose(step, whole := self.trellis.log_step(t), rtol=0, atol=1e-5):
+            yield _START._replace(scores=whole)
+
+    def _obstacle(self, category: int) -> str:
+        """What stops the page from having this category."""
+        grammar, numbers = self.model.grammar, self.scores.features.documents.numbers
+        labels = np.where(np.arange(len(numbers)) == self.t, category, -1)
+        pinned = self.trellis.given(label_evidence(labels, len(grammar.categories)))
+        try:
+            pinned.forward()
+        except NoPathError as error:
+            reason = dead_end(grammar, pinned, error)
+            return f"as {grammar.categories[category]!r}, at page {numbers[error.page]} {reason}"
+        raise AssertionError("a category with no probability has a path")
 
 
-def _running_scores(posterior: "Posterior", t: int, flat: Floats) -> Iterator[Term]:
-    """Each factor's name, with the states' log scores once it has been brought in."""
-    model, trellis, pages = posterior.model, posterior.trellis, len(posterior.document)
-    chain, weight = trellis.chain, model.evidence_weight
-    here, *following = model.pages.terms(
-        posterior.document, posterior.complete, range(t, min(t + 2, pages))
-    )
-    own = np.zeros(len(flat))
-    for kind, name, scores in here.page if weight else []:
-        own = own + weight * scores[chain.columns(len(scores))]
-        yield Term(kind, name, flat + own)
-    if posterior.known is not None and posterior.known[t].any():
-        own = own + posterior.known[t, chain.category]
-        yield Term("evidence", "what is known of this page", flat + own)
-
-    before = log(chain.start)
-    if t == 0:
-        yield Term("before", "the start of the document", before + own)
+def explain_start(
+    model: PageModel, scores: PageScores, starts: Ints | None, t: int, posterior: Floats
+) -> pd.DataFrame:
+    """Rows that sum to the log odds on a section starting on page t, given P(B_t)."""
+    page = int(scores.features.documents.numbers[t])
+    if starts is not None and starts[t] >= 0:
+        rows = [(USER, "evidence", "what is known of this page", np.inf if starts[t] else -np.inf)]
     else:
-        previous = posterior.log_forward.to_numpy()[t - 1, :, None]
-        for kind, name, step in _steps(posterior, "before", here.opening):
-            before = np.logaddexp.reduce(previous - previous.max() + step, axis=0)
-            yield Term(kind, name, before + own)
-
-    if not following:
-        yield Term("after", "the end of the document", before + own + log(chain.end))
-        return
-    onward = trellis.log_page()[t + 1] + posterior.log_backward.to_numpy()[t + 1]
-    for kind, name, step in _steps(posterior, "after", following[0].opening):
-        after = np.logaddexp.reduce(step + onward - onward.max(), axis=1)
-        yield Term(kind, name if kind == "after" else f"{name} (next page)", before + own + after)
+        parts = scores.contributions(t, "start")
+        rows = [(p.source, p.kind, p.name, model.evidence_weight * p.scores[0]) for p in parts]
+        rest = float(np.diff(log(posterior))[0]) - sum(row[3] for row in rows)
+        rows.append((GRAMMAR, "before", "the categories of this page and the one before", rest))
+    return _table(rows, page=page, a="start", b="no start")
 
 
-def _steps(posterior: "Posterior", side: str, openings: list[Term]) -> Iterator[Term]:
-    """The log transitions: bare, and then with more and more of the evidence on the step."""
-    chain = posterior.trellis.chain
-    bare = log(chain.transitions)
-    yield Term(side, f"the pages {side}", bare)
-    opening = np.zeros(len(chain.first_states))
-    for term in openings:
-        opening = opening + posterior.model.evidence_weight * term.scores
-        step = chain.changes * opening.clip(-MAX_OPENING, MAX_OPENING)[chain.category]
-        yield term._replace(scores=bare + step)
-
-
-def _obstacle(posterior: "Posterior", t: int, category: int) -> str:
-    """What stops page t from having this category."""
-    grammar = posterior.model.grammar
-    labels = np.where(np.arange(len(posterior.document)) == t, category, -1)
-    pinned = posterior.trellis.given(label_evidence(labels, len(grammar.categories)))
-    try:
-        pinned.forward()
-    except NoPathError as error:
-        reason = dead_end(grammar, pinned, error)
-        return (
-            f"as {grammar.categories[category]!r}, at page {posterior.pages[error.page]} {reason}"
-        )
-    raise AssertionError("a category with no probability has a path")
+def _table(rows: list[tuple[str, str, str, float]], **about: Any) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=["source", "kind", "name", "log_odds"])
+    table = table.sort_values("log_odds", key=np.abs, ascending=False, kind="stable")
+    table = table[["kind", "name", "log_odds", "source"]].reset_index(drop=True)
+    table.attrs.update(about)
+    return table

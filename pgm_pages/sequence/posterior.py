@@ -10,20 +10,26 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from pgm_pages._base.arrays import Floats, draw, softmax
-from pgm_pages.documents.known import Known, known_evidence
-from pgm_pages.documents.labels import Category, names_index
-from pgm_pages.documents.table import Documents
-from pgm_pages.errors import InputError, require_whole
-from pgm_pages.inference import Evidence, Expectations, Path, Trellis
+from pgm_pages._base.arrays import Floats, Ints, draw, softmax
+from pgm_pages.documents.known import Known, Starts, known_evidence, known_starts
+from pgm_pages.documents.labels import Category, LabelMatcher, names_index
+from pgm_pages.documents.table import Documents, PageTable
+from pgm_pages.errors import InputError, listing, require_whole
+from pgm_pages.inference import Expectations, Path, Trellis
 from pgm_pages.sequence import queries
-from pgm_pages.sequence.explanation import explain
+from pgm_pages.sequence.explanation import Explainer, explain_start
 from pgm_pages.sequence.model import EngineName, PageModel, engine_named, naming_dead_ends
+from pgm_pages.sequence.outline import outline_table
+from pgm_pages.sequence.scores import PageScores
+from pgm_pages.sequence.stack import PAST
 from pgm_pages.sequence.trace import Step, Trace, trace
+from pgm_pages.sources.base import Contribution, On
 
 if TYPE_CHECKING:
     from pgmpy.factors.discrete import DiscreteFactor
     from pgmpy.models import DiscreteBayesianNetwork
+
+    from pgm_pages.network.chains import Unrolled
 
 MAX_JOINT_ENTRIES = 10_000_000
 
@@ -33,12 +39,11 @@ class Posterior:
     """The posterior over one document's pages. Tables are indexed by `page`, and made on demand."""
 
     model: PageModel
-    document: Documents
-    page_evidence: Evidence
-    """What the pages say, before `evidence_weight`."""
+    scores: PageScores
     known: Floats | None
-    """(T, K): the log-likelihoods of what the user said."""
-    complete: bool
+    """(T, K): the log-likelihoods of what the user said of the pages."""
+    starts: Ints | None
+    """(T,): 1 where the user said that a section starts, 0 where none does, and otherwise -1."""
     engine: EngineName
 
     def __post_init__(self) -> None:
@@ -46,19 +51,58 @@ class Posterior:
         with naming_dead_ends(self.model.grammar, self.document, self.trellis):
             _ = self._sums
 
-    def given(self, evidence: Known, evidence_weight: float | None = None) -> "Posterior":
+    @classmethod
+    def of(
+        cls,
+        model: PageModel,
+        document: PageTable,
+        evidence: Known = None,
+        engine: EngineName = "native",
+        complete: bool = True,
+        starts: Starts = None,
+    ) -> "Posterior":
+        pages = Documents.of(document).require_one("a posterior")
+        known = known_evidence(evidence, pages, model.grammar.categories)
+        return cls(model, model.read(pages, complete), known, known_starts(starts, pages), engine)
+
+    def given(
+        self, evidence: Known, evidence_weight: float | None = None, starts: Starts = None
+    ) -> "Posterior":
         """The posterior under other evidence or another weight. The pages are not reread."""
         known = known_evidence(evidence, self.document, self.model.grammar.categories)
         model = self.model
         if evidence_weight is not None:
             model = replace(model, evidence_weight=evidence_weight)
-        return replace(self, model=model, known=known)
+        return replace(self, model=model, known=known, starts=known_starts(starts, self.document))
+
+    def without(self, *, source: str) -> "Posterior":
+        """The posterior if one source had said nothing. The others keep their weights."""
+        names = [own.name for own in self.model.sources]
+        if (index := LabelMatcher(names).find(source)) is None:
+            raise InputError(f"unknown source {source!r}; the model has {listing(names, 40)}")
+        return replace(self, scores=self.scores.without(index))
+
+    @property
+    def document(self) -> Documents:
+        return self.scores.features.documents
+
+    @property
+    def complete(self) -> bool:
+        return self.scores.features.complete
+
+    @property
+    def notices(self) -> list[str]:
+        """What a user should know about this result."""
+        return self.scores.notices
+
+    @cached_property
+    def unpinned(self) -> Trellis:
+        """The trellis without what is known of the pages' categories."""
+        return self.model.trellis(self.scores, self.starts)
 
     @cached_property
     def trellis(self) -> Trellis:
-        return self.model.trellis(self.document, self.page_evidence, self.complete).given(
-            self.known
-        )
+        return self.unpinned.given(self.known)
 
     @cached_property
     def marginals(self) -> pd.DataFrame:
@@ -67,12 +111,12 @@ class Posterior:
 
     @cached_property
     def filtered(self) -> pd.DataFrame:
-        """P(C_t | the pages up to t)."""
+        """P(C_t | the pages up to t), from the sources that do not read ahead."""
         return self._by_category(self.state_filtered.to_numpy())
 
     @cached_property
     def isolated(self) -> pd.DataFrame:
-        """P(C_t | page t alone)."""
+        """P(C_t | page t alone), from the sources that read no other page."""
         return self._by_category(self.state_isolated.to_numpy())
 
     @cached_property
@@ -81,11 +125,12 @@ class Posterior:
 
     @cached_property
     def state_filtered(self) -> pd.DataFrame:
-        return self._by_state(softmax(self.log_forward.to_numpy()))
+        trellis = self.model.trellis(self.scores, self.starts, PAST).given(self.known)
+        return self._by_state(softmax(trellis.forward().scaled))
 
     @cached_property
     def state_isolated(self) -> pd.DataFrame:
-        return self._by_state(self.model.in_isolation(self.trellis))
+        return self._by_state(self.model.in_isolation(self.scores, self.known))
 
     @cached_property
     def log_forward(self) -> pd.DataFrame:
@@ -132,8 +177,43 @@ class Posterior:
     @cached_property
     def section_starts(self) -> pd.DataFrame:
         """The probability that a run of pages of each category begins on each page."""
-        openings = self.trellis.sum_product(openings=True).openings
-        return pd.DataFrame(openings, self.pages, self.marginals.columns)
+        chain, marginals = self.trellis.chain, self._sums.marginals
+        if chain.host is None:
+            return pd.DataFrame(
+                self.trellis.sum_product(openings=True).openings, self.pages, self.marginals.columns
+            )
+        differs = chain.category[:, None] != chain.category
+        steps = (marginals[t - 1] @ (self._step(t) * differs) for t in range(1, len(marginals)))
+        return self._by_category(np.array([marginals[0], *steps]))
+
+    @cached_property
+    def start_probabilities(self) -> pd.Series:
+        """P(B_t = 1): that a section of the outline starts on each page."""
+        return pd.Series(self._switches[:, 1], self.pages, name="probability")
+
+    def outline(self) -> pd.DataFrame:
+        """The sections along the best path, as `PageClassifier.outline` gives them."""
+        return outline_table(
+            self.model, self.scores, self.starts, self._best.states, self._switches[:, 1]
+        )
+
+    @cached_property
+    def potentials(self) -> pd.DataFrame:
+        """Each source's weighted log scores: columns are (`on`, `source`, `category`)."""
+        categories = self.model.grammar.categories if self.model.tied else self.model.grammar.states
+        tables = {
+            (on, source.name): pd.DataFrame(
+                self.model.evidence_weight * scores,
+                self.pages,
+                names_index([None] if on == "start" else categories),
+            )
+            for source, on, scores in self.scores.weighted()
+        }
+        return pd.concat(tables, axis=1, names=["on", "source", "category"])
+
+    def contributions(self, page: int, on: On = "page") -> list[Contribution]:
+        """The parts of a page's "page", "change" or "start" potential, before `evidence_weight`."""
+        return self.scores.contributions(self.document.position(page), on)
 
     @cached_property
     def information(self) -> pd.Series:
@@ -210,17 +290,34 @@ class Posterior:
         changed = table[(change > threshold) | (self.path != other.path)]
         return changed.sort_values("change", ascending=False, kind="stable")
 
-    def explain(self, page: int, a: Category = None, b: Category = None) -> pd.DataFrame:
-        """Rows of `kind`, `name` and `log_odds` that sum to log P(a) / P(b) on this page.
+    def explain(
+        self, page: int, a: Category = None, b: Category = None, *, start: bool = False
+    ) -> pd.DataFrame:
+        """Rows of `source`, `kind`, `name` and `log_odds` that sum to log P(a) / P(b) on this page.
 
-        By default `a` is the page's label, and `b` its strongest rival.
+        By default `a` is the page's label, and `b` its strongest rival. With `start=True`, the
+        odds are instead of a section starting on the page.
         """
-        t = self.document.position(page)
-        a = self.path.iloc[t] if a is None else a
+        t, category = (
+            self.document.position(page),
+            LabelMatcher(self.model.grammar.categories).category,
+        )
+        if start:
+            return explain_start(self.model, self.scores, self.starts, t, self._switches[t])
+        a = self.path.iloc[t] if a is None else category(a)
         if b is None:
-            rivals = self.marginals.iloc[t].drop(a, errors="ignore")
+            rivals = self.marginals.iloc[t].drop(a)
             b = rivals.idxmax() if len(rivals) else a
-        return explain(self, t, a, b)
+        messages = self.log_forward.to_numpy(), self.log_backward.to_numpy()
+        return Explainer(self.model, self.scores, self.trellis, self.known, *messages, t).table(
+            a, category(b)
+        )
+
+    def unroll(self, words: bool = False, sources: bool = False, switch: bool = True) -> "Unrolled":
+        """As `PageClassifier.unroll`. With `switch=False`, B_t is summed out into D_t and H_t."""
+        from pgm_pages.sequence.unrolling import unroll
+
+        return unroll(self.model, self.scores, self.known, self.starts, words, sources, switch)
 
     def trace(self, page: int, step: Step = "forward", top: int | None = 3) -> Trace:
         """One "forward", "backward" or "max" step: its `top` states and terms, or all for None."""
@@ -242,6 +339,10 @@ class Posterior:
     @cached_property
     def _sums(self) -> Expectations:
         return engine_named(self.engine).sum_product(self.trellis)
+
+    @cached_property
+    def _switches(self) -> Floats:
+        return self.model.switches(self.trellis, self.scores, self.starts)
 
     @cached_property
     def _best(self) -> Path:

@@ -1,5 +1,7 @@
 """Drawing documents from a generative model."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,7 @@ from pgm_pages._base.arrays import Floats
 from pgm_pages.documents.labels import names_index
 from pgm_pages.errors import SettingError, require_whole
 from pgm_pages.sequence.model import PageModel
+from pgm_pages.sources import Emission
 
 PAGES_WITHOUT_END = 20
 MAX_PAGES = 1_000_000
@@ -39,11 +42,15 @@ def sample_documents(
             raise SettingError(f"a sample has at most {MAX_PAGES} pages and {MAX_WORDS} words")
     states = np.concatenate(paths)
     category = grammar.category[states]
+    drawn: dict[str, Any] = {"text": ""}
+    for source in model.sources:
+        assert isinstance(source, Emission)
+        drawn |= source.sample(category if model.tied else states, words_per_page, random)
     return pd.DataFrame(
         {
             "document": [f"sample {d}" for d, path in enumerate(paths, 1) for _ in path],
             "page": [page + 1 for path in paths for page in range(len(path))],
-            "text": _texts(model, category if model.tied else states, words_per_page, random),
+            **drawn,
             "label": names_index(grammar.categories).take(category),
         }
     )
@@ -60,17 +67,3 @@ def _walk(cumulative: Floats, limit: int, random: np.random.Generator) -> list[i
             break
         path.append(state)
     return path
-
-
-def _texts(
-    model: PageModel, columns: np.ndarray, length: int, random: np.random.Generator
-) -> list[str]:
-    words = np.array(model.pages.vocabulary.readable, object)
-    if not words.size:
-        return [""] * len(columns)
-    drawn = np.empty((len(columns), length), np.intp)
-    for column, probabilities in enumerate(model.pages.probabilities):
-        here = columns == column
-        shape = int(here.sum()), length
-        drawn[here] = random.choice(len(words), shape, p=probabilities / probabilities.sum())
-    return [" ".join(page) for page in words[drawn]]

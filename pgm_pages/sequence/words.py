@@ -14,12 +14,10 @@ def telling_words(model: PageModel, top: int) -> pd.DataFrame:
     That is P(w | c) log P(w | c) / P(w | not c): a word must be both common and distinctive.
     """
     require_whole("top", top, 1)
-    grammar, words = model.grammar, model.pages.vocabulary.readable
+    grammar, table = model.grammar, model.require_words()
+    words = table.vocabulary.readable
     prior = model.prior + np.finfo(float).eps
-    mass = (
-        prior[:, None]
-        * model.pages.probabilities[grammar.chain.columns(len(model.pages.probabilities))]
-    )
+    mass = prior[:, None] * table.probabilities[grammar.chain.columns(len(table.probabilities))]
     by_category = np.add.reduceat(mass, grammar.chain.first_states)
     rows = []
     for index, category in enumerate(grammar.categories):

@@ -1,26 +1,58 @@
-"""From a page's features to log-likelihoods. Nothing here knows of transitions.
+"""Sources of evidence: each is one observed child of every page in the network.
 
-There are two models, `Multinomial` and `LearnedEvidence`. Each has a `vocabulary` and word
-`probabilities`, gives the `evidence` on any documents, takes it apart into `terms` for some pages
-of one, and returns a copy `with_words` changed.
+`PageClassifier.classic()` has `[NaiveBayes()]`, and `PageClassifier()` has `default()`.
 """
 
-from typing import NamedTuple
+from pgm_pages.sources import retired as retired
+from pgm_pages.sources.base import Contribution, Emission, Potentials, Source
+from pgm_pages.sources.blank import Blank
+from pgm_pages.sources.context import Context, StartContext
+from pgm_pages.sources.gaussian import Gaussian
+from pgm_pages.sources.headings import HeadingFurtherDown, Headings, NoHeading
+from pgm_pages.sources.logistic import Logistic, Opening, StartWords
+from pgm_pages.sources.naive_bayes import DampedNaiveBayes, NaiveBayes
+from pgm_pages.sources.position import BaseRate, Fragment, Position
+from pgm_pages.sources.scores import Scores
 
-from pgm_pages._base.arrays import Floats
+__all__ = [
+    "BaseRate",
+    "Blank",
+    "Context",
+    "Contribution",
+    "DampedNaiveBayes",
+    "Emission",
+    "Fragment",
+    "Gaussian",
+    "HeadingFurtherDown",
+    "Headings",
+    "Logistic",
+    "NaiveBayes",
+    "NoHeading",
+    "Opening",
+    "Position",
+    "Potentials",
+    "Scores",
+    "Source",
+    "StartContext",
+    "StartWords",
+    "default",
+]
 
 
-class Term(NamedTuple):
-    """One named part of the evidence."""
-
-    kind: str
-    name: str
-    scores: Floats
-    """Its log-likelihood for each column of the evidence."""
-
-
-class Terms(NamedTuple):
-    """The parts that add up to one page's `Evidence`."""
-
-    page: list[Term]
-    opening: list[Term]
+def default() -> list[Source]:
+    """The sources of `PageClassifier()`. Training leaves out any that it has no examples for."""
+    return [
+        BaseRate(),
+        Logistic(),
+        DampedNaiveBayes(),
+        Opening(),
+        Headings(),
+        HeadingFurtherDown(),
+        NoHeading(),
+        Position("start"),
+        Position("end"),
+        Fragment(),
+        Context(),
+        StartWords(),
+        StartContext(),
+    ]

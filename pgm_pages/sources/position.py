@@ -1,82 +1,114 @@
-"""What a page's distance from the two ends of its document says about it."""
+"""What can be said of a page without reading it: how common each category is, and where."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal
 
 import numpy as np
 
 from pgm_pages._base.arrays import Floats, Ints, normalise
-from pgm_pages._base.storage import require, storable
-from pgm_pages.documents.table import Documents
-from pgm_pages.inference import Chain
+from pgm_pages._base.storage import require
+from pgm_pages.errors import SettingError
+from pgm_pages.features.pages import PageFeatures
+from pgm_pages.sources.base import Potentials, Source
+from pgm_pages.sources.training import TrainingSet
 
 _BINS = 24
 _PRIOR_PAGES = 5
 _SLACK = 2
 
 
-@storable("position")
-@dataclass(frozen=True, eq=False)
-class Position:
-    """log P(distance | category) / P(distance). Being a ratio, it can fade to 0."""
+def wholeness(features: PageFeatures, shortest: int) -> Floats:
+    """For each document, 1 if it is whole, fading to 0 for an excerpt or a mere fragment."""
+    return np.asarray(
+        np.minimum(1, _SLACK * features.documents.lengths / shortest) * features.complete
+    )
 
+
+class BaseRate(Source, stored_as="base rate"):
+    """A constant for each category, which corrects how often the other sources favour it."""
+
+    reads = "page"
+    first_weights = {"page": 0.0, "change": 1.9}
+    remainder = "bias", "base rate"
+
+    def learn(self, training: TrainingSet) -> None:
+        if training.knows_starts:
+            self.first_weights = {**self.first_weights, "start": 0.0}
+
+    def potentials(self, features: PageFeatures) -> Potentials:
+        ones = np.broadcast_to(np.float32(1), (len(features), len(self.categories)))
+        return Potentials(ones, ones, ones[:, :1])
+
+
+class Position(Source, stored_as="distance"):
+    """How far the page is from one end of its document.
+
+    The score is log P(distance | category) / P(distance). It fades out in a document that is far
+    shorter or longer than any in training.
+    """
+
+    first_weights = {"page": 0.4}
+    remainder = "position", ""
     log_ratios: Floats
-    """(2, bins, K): from the start, and from the end."""
+    """(bins, K)."""
     shortest: int
     longest: int
-    """The lengths of the training documents."""
+
+    def __init__(self, end: Literal["start", "end"]) -> None:
+        if end not in ("start", "end"):
+            raise SettingError(f"a position is from the 'start' or the 'end', not {end!r}")
+        self.end, self.name = end, f"distance from the {end}"
+
+    def learn(self, training: TrainingSet) -> None:
+        steps, lengths = np.arange(_BINS), training.features.documents.lengths
+        blur = normalise(np.exp(-0.5 * (steps[:, None] - steps) ** 2))
+        pages = (training.beliefs.T * training.use) @ blur[self._bins(training.features)]
+        overall = normalise(pages.sum(axis=0) + 0.1)
+        self.log_ratios = np.log(normalise(pages + _PRIOR_PAGES * overall) / overall).T
+        self.shortest, self.longest = int(lengths.min()), int(lengths.max())
+
+    def potentials(self, features: PageFeatures) -> Potentials:
+        documents = features.documents
+        trust = wholeness(features, self.shortest) * (
+            _SLACK * self.longest / documents.lengths
+        ).clip(0, 1)
+        return Potentials(trust[documents.document, None] * self.log_ratios[self._bins(features)])
+
+    def check(self) -> None:
+        require(self.log_ratios.shape == (_BINS, len(self.categories)), "position")
+        require(0 < self.shortest <= self.longest, "lengths")
+
+    def _bins(self, features: PageFeatures) -> Ints:
+        """Two bins for each doubling of the distance."""
+        documents, pages = features.documents, np.arange(len(features))
+        if self.end == "start":
+            distance = pages - documents.offsets[documents.document] + 1
+        else:
+            distance = documents.offsets[documents.document + 1] - pages
+        return np.asarray(np.minimum(np.round(2 * np.log2(distance)), _BINS - 1), int)
+
+
+class Fragment(Source, stored_as="fragment"):
+    """A document far shorter than any in training is likelier a few loose pages than all covers."""
+
+    fixed, adds_up = True, False
+    remainder = "position", "too few pages to be whole"
     ends: Floats
     """(2, K): what undoes the grammar's preference for a first page, and for a last one."""
+    shortest: int
 
-    def __post_init__(self) -> None:
-        require(self.log_ratios.ndim == 3 and self.log_ratios.shape[:2] == (2, _BINS), "position")
-        require(0 < self.shortest <= self.longest, "lengths")
-        require(self.ends.shape == (2, self.log_ratios.shape[2]), "ends")
+    def learn(self, training: TrainingSet) -> None:
+        documents = training.features.documents
+        beliefs = training.beliefs * training.use[:, None]
+        edges = beliefs[[documents.offsets[:-1], documents.offsets[1:] - 1], :].sum(axis=1)
+        self.ends = np.log(training.prior / normalise(edges + 1 / len(self.categories)))
+        self.shortest = int(documents.lengths.min())
 
-    @classmethod
-    def estimate(cls, documents: Documents, membership: Floats) -> Self:
-        steps = np.arange(_BINS)
-        blur = normalise(np.exp(-0.5 * (steps[:, None] - steps) ** 2))
-        tables = []
-        for bins in _bins(documents):
-            pages = membership.T @ blur[bins]
-            overall = normalise(pages.sum(axis=0) + 0.1)
-            tables.append(np.log(normalise(pages + _PRIOR_PAGES * overall) / overall).T)
-        lengths = int(documents.lengths.min()), int(documents.lengths.max())
-        return cls(np.array(tables), *lengths, np.zeros((2, membership.shape[1])))
+    def potentials(self, features: PageFeatures) -> Potentials:
+        offsets, scores = features.documents.offsets, np.zeros((len(features), self.ends.shape[1]))
+        fragment = (1 - wholeness(features, self.shortest)[:, None]) * features.complete
+        scores[offsets[:-1]] += fragment * self.ends[0]
+        scores[offsets[1:] - 1] += fragment * self.ends[1]
+        return Potentials(scores)
 
-    def under(self, chain: Chain, prior: Floats) -> Self:
-        """With the `ends` of this chain, whose states are as common as `prior` says."""
-        shares = chain.by_category(np.array([prior, chain.start, normalise(prior * chain.end)]))
-        return replace(
-            self, ends=np.log(shares[0] / np.where(shares[1:] > 0, shares[1:], shares[0]))
-        )
-
-    def fragment(self, documents: Documents, complete: bool) -> Floats:
-        """A document far shorter than any in training is likelier a loose page than a cover."""
-        scores = np.zeros((len(documents), self.ends.shape[1]))
-        scores[documents.offsets[:-1]] += self.ends[0]
-        scores[documents.offsets[1:] - 1] += self.ends[1]
-        return scores * (1 - self.wholeness(documents, complete)) * complete
-
-    def wholeness(self, documents: Documents, complete: bool) -> Floats:
-        """(T, 1): 1 in a whole document, fading to 0 in an excerpt or a mere fragment."""
-        whole = np.minimum(1, _SLACK * documents.lengths / self.shortest) * complete
-        return np.asarray(whole[documents.document, None])
-
-    def scores(self, documents: Documents, complete: bool) -> list[Floats]:
-        """Places say less in a document that is far shorter or longer than any in training."""
-        usual = np.minimum(1, _SLACK * self.longest / documents.lengths)[documents.document, None]
-        trust = usual * self.wholeness(documents, complete)
-        return [
-            trust * table[bins]
-            for table, bins in zip(self.log_ratios, _bins(documents), strict=True)
-        ]
-
-
-def _bins(documents: Documents) -> Ints:
-    """Two bins for each doubling of the distance."""
-    pages = np.arange(len(documents))
-    first, stop = documents.offsets[documents.document], documents.offsets[documents.document + 1]
-    distances = np.array([pages - first + 1, stop - pages])
-    return np.asarray(np.minimum(np.round(2 * np.log2(distances)), _BINS - 1), int)
+    def check(self) -> None:
+        require(self.ends.shape == (2, len(self.categories)) and self.shortest > 0, "ends")

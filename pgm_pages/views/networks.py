@@ -48,7 +48,7 @@ def unrolled(posterior: Posterior, pages: Window = None) -> Picture:
 class _Network:
     def __init__(self, posterior: Posterior) -> None:
         self.posterior, self.grammar = posterior, posterior.model.grammar
-        self.page, self.opening = posterior.page_evidence.weighted(posterior.model.evidence_weight)
+        self.page, self.opening = posterior.model.evidence(posterior.scores)
         palette = colours(self.grammar.categories)
         painted = [palette[name] for name in self.grammar.categories]
         self.categories = _keys(self.grammar.categories, painted)

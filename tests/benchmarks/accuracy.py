@@ -19,7 +19,7 @@ from pgm_pages import PageClassifier
 from pgm_pages.errors import PgmPagesWarning
 from pgm_pages.sequence.evaluation import Evaluation
 from pgm_pages.sequence.labelling import classify
-from tests.benchmarks import levers, tasks
+from tests.benchmarks import ablations, tasks
 from tests.benchmarks.peers import ALL_FEATURES, WORDS, Crf, Logistic
 from tests.benchmarks.tasks import garbled, magazine, task, with_interval
 from tests.corpora import DATA
@@ -92,21 +92,21 @@ class Benchmark:
     def ablation(self, task):
         def run(train, test):
             return pd.concat(
-                task.outcome(test, classify(model, test)).assign(lever=name)
-                for name, model in levers.variants(MODELS[DEFAULT](task.measures), train)
+                task.outcome(test, classify(model, test)).assign(ablation=name)
+                for name, model in ablations.variants(MODELS[DEFAULT](task.measures), train)
             )
 
         if task.name == "half-labels":
             return {}
-        outcomes = self.remembered(task, "levers", run)
-        whole = outcomes[outcomes["lever"] == levers.WHOLE]
+        outcomes = self.remembered(task, "ablations", run)
+        whole = outcomes[outcomes["ablation"] == ablations.WHOLE]
         column = {}
-        for name, outcome in outcomes.groupby("lever", sort=False):
-            # In a fold where the lever changes nothing, the variant is the whole model.
+        for name, outcome in outcomes.groupby("ablation", sort=False):
+            # In a fold where the ablation changes nothing, the variant is the whole model.
             outcome = pd.concat([outcome, whole.drop(outcome.index)], ignore_index=True)
             accuracy = task.accuracies(outcome)
             figure = with_interval(accuracy - task.accuracies(whole), "+.1f")
-            figure = f"{accuracy[0]:.1f}" if name == levers.WHOLE else figure
+            figure = f"{accuracy[0]:.1f}" if name == ablations.WHOLE else figure
             column[name] = f"{figure} / {Evaluation(outcome).calibration_error:.3f}"
         return column
 

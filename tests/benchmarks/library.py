@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 import pgm_pages as pp
 from pgm_pages.documents.table import Documents
-from pgm_pages.features.counts import Bags
+from pgm_pages.features.pages import PageFeatures
 from pgm_pages.inference import Chain, Evidence, Trellis
 from pgm_pages.sequence.training.em import BaumWelch, Estimate
 from tests.corpora import DATA
@@ -94,10 +94,11 @@ def from_counts():
 
     model = fitted("classic", grammar="ergodic", max_words=5000).model_
     documents = Documents.of(books()[1]).select(range(8))
-    counts, chain = model.pages.vocabulary.count(Bags.of(documents)), model.grammar.chain
+    features = PageFeatures(documents, by_line=False)
+    counts, chain = features.counts(model.words.vocabulary), model.grammar.chain
     dense, lengths = counts.toarray().astype(int), documents.lengths
     peer = MultinomialHMM(len(chain.start), dense.sum(axis=1), n_iter=1, init_params="")
-    peer.startprob_, peer.emissionprob_ = chain.start, model.pages.probabilities
+    peer.startprob_, peer.emissionprob_ = chain.start, model.words.probabilities
     peer.transmat_ = chain.transitions / chain.transitions.sum(axis=1, keepdims=True)
     # hmmlearn wants each sequence's own totals while it scores that sequence.
     score = peer._compute_log_likelihood
@@ -110,11 +111,11 @@ def from_counts():
             peer.n_trials = everything
 
     peer._compute_log_likelihood = log_likelihood
-    em = BaumWelch(np.zeros((len(documents), len(chain.start))), documents.offsets, counts)
-    start = Estimate(model.grammar, model.pages)
+    em = BaumWelch(np.zeros((len(documents), len(chain.start))), documents.offsets, features)
+    start = Estimate(model.grammar, model.sources)
 
     def posteriors():
-        evidence = Evidence(model.pages.log_likelihoods(counts))
+        evidence = Evidence(model.words.log_likelihoods(features))
         return Trellis(chain, evidence, documents.offsets).sum_product()
 
     name = "hmmlearn `MultinomialHMM`"

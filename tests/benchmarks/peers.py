@@ -10,12 +10,11 @@ import pycrfsuite
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from pgm_pages import PageClassifier
 from pgm_pages.documents.labels import encode_labels
 from pgm_pages.documents.table import Documents
-from pgm_pages.features.reader import Reader
-from pgm_pages.sequence.training import Settings
-from pgm_pages.sequence.training.terms import count_terms
+from pgm_pages.features.extractor import FeatureExtractor
+from pgm_pages.features.pages import PageFeatures
+from pgm_pages.features.vocabulary import Vocabulary
 
 COST = 100
 """The inverse strength of both peers' Gaussian prior."""
@@ -33,19 +32,20 @@ class Peer:
     def fit(self, pages):
         documents = Documents.of(pages)
         labels, self.categories = encode_labels(documents.labels())
-        settings = Settings(**PageClassifier().get_params())
-        terms = count_terms(documents, labels, settings)
-        self.reader, features = Reader.learn(documents, *terms, self.measures)
+        features = PageFeatures(documents)
+        vocabulary = Vocabulary.learn(features.bags, None, 2)
+        self.extractor = FeatureExtractor.learn(features, vocabulary, self.measures)
         known = labels >= 0
         self.learn(self.matrix(features)[known], labels[known], documents.document[known])
         return self
 
     def classify(self, pages):
         documents = Documents.of(pages)
-        labels = self.label(self.matrix(self.reader.read(documents)), documents.document)
+        labels = self.label(self.matrix(PageFeatures(documents)), documents.document)
         return pd.DataFrame({"label": np.take(self.categories, labels)}, pages.index)
 
     def matrix(self, features):
+        features = self.extractor.blocks(features)
         blocks = [sparse.csr_array(getattr(features, b)) * size for b, size in self.blocks.items()]
         # CRFsuite drops an attribute whose sum is negative. Each of ours has only one sign.
         return abs(sparse.hstack(blocks, "csr"))

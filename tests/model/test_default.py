@@ -12,11 +12,11 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 import pgm_pages as pp
-from pgm_pages.features.lines import TALLIES, scan_lines
-from pgm_pages.features.matching import near_matches
-from pgm_pages.sequence.training import logistic, weighing
-from pgm_pages.sequence.training.smoothed import zoned_states
-from pgm_pages.sources.experts import SIGNALS
+from pgm_pages.features.lines import DIGIT, UPPER, scan_lines
+from pgm_pages.features.matching import candidate_headings, near_matches
+from pgm_pages.grammar.smoothed import zoned_states
+from pgm_pages.sequence.training.stacking import HeldOut, Stacker
+from pgm_pages.sources import solver
 from tests.models import labelled
 
 SECTIONS = {"news": "LOCAL NEWS", "sport": "SPORTING PAGES", "letters": "LETTERS TO THE EDITOR"}
@@ -154,12 +154,13 @@ def test_only_named_measures_are_evidence():
 
 
 def test_lines_are_tallied():
-    tallies, lines = scan_lines(["\n  CHAP. I\nalpha 12\r\n" + "ſo long a line, " * 5, ""])
-    found = dict(zip(TALLIES, tallies[0], strict=True))
-    names = ["lines", "upper", "digit", "comma", "lines to a digit", "lines in capitals"]
-    assert [found[name] for name in names] == [3, 5, 2, 5, 1, 1]
-    assert not tallies[1].any()
-    assert lines.letters.view("U32").ravel().tolist() == ["chapi", "alpha"]
+    texts = ["\n  CHAP. I\nalpha 12\r\n" + "ſo long a line, " * 5, ""]
+    lines = scan_lines(texts)
+    assert lines.offsets.tolist() == [0, 3, 3]
+    assert lines.total(lines.characters[UPPER]).tolist() == [5, 0]
+    assert (lines.closes == DIGIT).tolist() == [False, True, False]
+    spelled = candidate_headings(texts, lines).letters.view("U32").ravel()
+    assert spelled.tolist() == ["chapi", "alpha"]
 
 
 def edit_distance(a, b):
@@ -176,35 +177,31 @@ def test_near_matches_are_by_edit_distance(line, heading):
     nearest = min(edit_distance(heading, line[:length]) for length in range(len(line) + 1))
     whole = edit_distance(heading, line) <= len(heading) // 5
     expected = [[0, 0, whole]] if nearest <= len(heading) // 5 else []
-    assert near_matches(scan_lines([line])[1], [heading]).tolist() == expected
+    assert (
+        near_matches(candidate_headings([line], scan_lines([line])), [heading]).tolist() == expected
+    )
 
 
 def test_the_logistic_solver_finds_scikit_learns_optimum(monkeypatch):
-    monkeypatch.setattr(logistic, "PASSES", 60)
+    monkeypatch.setattr(solver, "PASSES", 60)
     random = np.random.default_rng(0)
     x = random.normal(size=(200, 6)) / 3
     labels, costs = (x[:, :3] + random.normal(size=(200, 3)) / 3).argmax(axis=1), random.random(200)
-    weights = logistic.fit_logistic(sparse.csr_array(x), labels, np.zeros((200, 3)), costs, random)
+    weights = solver.fit_logistic(sparse.csr_array(x), labels, np.zeros((200, 3)), costs, random)
     peer = LogisticRegression(fit_intercept=False, tol=1e-9).fit(x, labels, costs)
     np.testing.assert_allclose(softmax(x @ weights, axis=1), peer.predict_proba(x), atol=2e-3)
 
 
 def test_the_weights_gradient_is_that_of_their_loss(model):
     random, chain = np.random.default_rng(0), model.grammar_.chain
-    shape = len(SIGNALS), len(model.classes_)
-    signals = random.normal(size=(7, *shape)).astype(np.float32)
-    fold = weighing.HeldOut(signals, np.array([0, 1, -1, 1, 0, 2, 3]), np.array([0, 4, 7]), chain)
-
-    def loss(weights):
-        trellis, known = fold.trellis(weights), np.flatnonzero(fold.labels >= 0)
-        free, held = trellis.sum_product(), trellis.given(fold.known()).sum_product()
-        right = chain.by_category(free.marginals)[known, fold.labels[known]]
-        sequence = (free.log_likelihood - held.log_likelihood).sum()
-        return weighing.SEQUENCE_WEIGHT * sequence - 0.5 * np.log(right + weighing.FLOOR).sum()
-
+    stacker = Stacker(model.sources_, np.full(len(model.classes_), 3.0), 3.0)
+    shape = stacker.first_weights.shape
+    scores = random.normal(size=(shape[0], 7, shape[1])).astype(np.float32)
+    fold = HeldOut(scores, np.array([0, 1, -1, 1, 0, 2, 3]), np.array([0, 4, 7]), chain)
     weights, direction = 0.1 * random.normal(size=(2, *shape))
-    slope = (loss(weights + 0.01 * direction) - loss(weights - 0.01 * direction)) / 0.02
-    assert (fold.gradient(weights, 0.5) * direction).sum() == pytest.approx(slope, rel=1e-2)
+    above, below = (stacker.loss(fold, weights + step * direction)[0] for step in (0.01, -0.01))
+    slope = (stacker.loss(fold, weights)[1] * direction).sum()
+    assert slope == pytest.approx((above - below) / 0.02, rel=1e-2)
 
 
 def test_front_and_back_matter_get_their_own_states():

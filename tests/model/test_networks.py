@@ -40,7 +40,8 @@ def test_short_networks_are_valid(pages):
 def test_the_dynamic_network(any_model):
     network = any_model.to_dbn()
     assert network.check_model()
-    assert {node[0] for node in network} == set("XCW" if any_model.generative else "XC")
+    children = ["W"] if any_model.generative else [source.name for source in any_model.sources_]
+    assert {node[0] for node in network} == {"X", "C", *children}
     steps = network.get_cpds(("X", 1))
     assert steps.state_names["X", 1][-1] is pp.END
     np.testing.assert_allclose(steps.values.T[:-1, :-1], any_model.transitions_)

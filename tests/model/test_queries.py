@@ -126,7 +126,7 @@ def test_a_word_edit_moves_the_evidence(any_model, demo_issue):
     assert edited.emissions_.loc[row].max() == 0.5
     assert edited.emissions_.loc[row].sum() == pytest.approx(1)
     before, after = (
-        m.posterior([word], complete=False).page_evidence.page[0] for m in (any_model, edited)
+        m.posterior([word], complete=False).scores.total().page[0] for m in (any_model, edited)
     )
     assert after[0] - after[1] > before[0] - before[1]
 

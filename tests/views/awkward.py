@@ -1,6 +1,7 @@
 """Models and documents that are hard to draw or to export."""
 
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,18 @@ def umbrella():
 def with_headings(posterior):
     """The posterior with some evidence on every step."""
     opening = np.random.default_rng(0).normal(0, 2, posterior.marginals.shape)
-    return replace(posterior, page_evidence=posterior.page_evidence._replace(opening=opening))
+
+    class Steps(pp.sources.Source):
+        first_weights = MappingProxyType({"change": 1.0})
+        categories = posterior.model.grammar.categories
+
+        def potentials(self, features):
+            return pp.sources.Potentials(change=opening)
+
+    model = replace(posterior.model, sources=[*posterior.model.sources, Steps()], stack=None)
+    return replace(
+        posterior, model=model, scores=model.read(posterior.document, posterior.complete)
+    )
 
 
 def magazine(shared_data):

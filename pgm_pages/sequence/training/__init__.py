@@ -1,13 +1,18 @@
 """From labelled, partly labelled or unlabelled documents to a `PageModel`."""
 
+import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pgm_pages.errors import SettingError
+from pgm_pages.errors import SettingError, listing
 from pgm_pages.grammar.graph import Graph
 from pgm_pages.sequence.model import PageModel, check_weight
+from pgm_pages.sources import Emission, NaiveBayes, Source, default
+from pgm_pages.sources.base import READS
 
 _GRAMMARS = ("auto", "merged", "ergodic", "none")
 
@@ -16,9 +21,11 @@ _GRAMMARS = ("auto", "merged", "ergodic", "none")
 class Settings:
     """The constructor arguments of `PageClassifier`, checked."""
 
+    sources: Sequence[Source] | None
     measures: list[str] | None
     generative: bool
     grammar: "str | Graph"
+    init: PageModel | None
     language: str | None
     max_words: int | None
     min_count: float
@@ -48,9 +55,42 @@ class Settings:
         if isinstance(self.measures, str):
             raise SettingError(f"measures is a list of columns: write [{self.measures!r}]")
         if self.generative and self.measures:
-            raise SettingError("the generative model reads only words: it takes no `measures`")
+            raise SettingError(
+                "`measures` are for the default model; give the generative one "
+                f"sources=[NaiveBayes(), Gaussian({list(self.measures)})]"
+            )
+        self._check_sources()
         if not (self.generative or self.tied):
             raise SettingError("untied emissions are for the generative model: use `classic()`")
+
+    def source_list(self, generative: bool) -> list[Source]:
+        """The sources that were asked for, each under a name of its own."""
+        if self.sources is None:
+            return [NaiveBayes()] if generative else default()
+        named: dict[str, Source] = {}
+        for source in map(copy.copy, self.sources):
+            names = (f"{source.name} {n}" if n > 1 else source.name for n in count(1))
+            source.name = next(name for name in names if name not in named)
+            named[source.name] = source
+        return list(named.values())
+
+    def _check_sources(self) -> None:
+        if self.sources is None:
+            return
+        if not (isinstance(self.sources, list | tuple) and self.sources):
+            raise SettingError(
+                "sources is a list of at least one source, as `sources.default()` is"
+            )
+        for source in self.sources:
+            if not isinstance(source, Source):
+                hint = f": write {source.__name__}()" if isinstance(source, type) else ""
+                raise SettingError(f"{source!r} is not an instance of `sources.Source`{hint}")
+            if source.reads not in READS:
+                raise SettingError(
+                    f"{source!r} reads {source.reads!r}: use one of {listing(READS)}"
+                )
+            if not (self.tied or isinstance(source, Emission)):
+                raise SettingError(f"{source!r} scores categories, so it needs tied=True")
 
     def _check_number(
         self,

@@ -5,6 +5,8 @@ pseudo-counts stand for: S * sum log P(w | c) for S documents, and sum log P(edg
 edges. The likelihood alone may fall.
 """
 
+import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,10 +14,10 @@ import numpy as np
 from scipy.special import xlogy
 
 from pgm_pages._base.arrays import Floats, Ints, normalise
-from pgm_pages.features.counts import Matrix
+from pgm_pages.features.pages import PageFeatures
 from pgm_pages.grammar.graph import Grammar, isolated_grammar
 from pgm_pages.inference import Evidence, Expectations, Trellis
-from pgm_pages.sources.multinomial import Multinomial
+from pgm_pages.sources import Emission
 
 MAX_ITERATIONS = 200
 MIN_GAIN_PER_PAGE = 1e-5
@@ -23,8 +25,8 @@ MIN_GAIN_PER_PAGE = 1e-5
 
 class Estimate(NamedTuple):
     grammar: Grammar
-    words: Multinomial | None
-    """None to learn the grammar from fixed evidence alone."""
+    emissions: Sequence[Emission] = ()
+    """Empty to learn the grammar from fixed evidence alone."""
 
 
 class Converged(NamedTuple):
@@ -36,13 +38,14 @@ class Converged(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class BaumWelch:
     known: Floats
-    """(T, K): the evidence of the labels."""
+    """(T, K): the evidence of the labels, and of any source that EM leaves alone."""
     offsets: Ints
-    counts: Matrix | None = None
+    features: PageFeatures | None = None
     edge_pseudo_counts: Floats | float = 0.0
     evidence_weight: float = 1.0
     isolated: bool = False
     """Whether all the rows of the grammar are one distribution, as in plain Naive Bayes."""
+    tied: bool = True
 
     def run(self, estimate: Estimate) -> Converged:
         expected, objective = self.expect(estimate)
@@ -57,25 +60,26 @@ class BaumWelch:
 
     def expect(self, estimate: Estimate) -> tuple[Expectations, float]:
         """The E-step, and the objective that it finds."""
-        grammar, words = estimate
+        grammar, emissions = estimate
         log_prior = xlogy(self.edge_pseudo_counts, grammar.probabilities).sum()
-        page = np.zeros_like(self.known)
-        if words is not None and self.counts is not None:
-            page = self.evidence_weight * words.log_likelihoods(self.counts)
-            log_prior += self.evidence_weight * self._documents * words.log_probabilities.sum()
+        page = np.zeros((len(self.known), len(grammar.categories if self.tied else grammar.states)))
+        for source in emissions:
+            assert self.features is not None
+            page += self.evidence_weight * source.log_likelihoods(self.features)
+            log_prior += self.evidence_weight * source.log_prior(self._documents)
         trellis = Trellis(grammar.chain, Evidence(page), self.offsets).given(self.known)
         expected = trellis.sum_product(transitions=True)
         return expected, float(expected.log_likelihood.sum() + log_prior)
 
     def maximise(self, estimate: Estimate, expected: Expectations) -> Estimate:
-        grammar, words = estimate
-        marginals = expected.marginals
-        if words is not None and self.counts is not None:
-            tied = len(words.probabilities) == len(grammar.categories)
-            membership = grammar.chain.by_category(marginals) if tied else marginals
-            words = Multinomial.estimate(words.vocabulary, self.counts, membership, self._documents)
+        grammar, marginals = estimate.grammar, expected.marginals
+        emissions = [*map(copy.copy, estimate.emissions)]
+        for source in emissions:
+            assert self.features is not None
+            membership = grammar.chain.by_category(marginals) if self.tied else marginals
+            source.estimate(self.features, membership, self._documents)
         if self.isolated:
-            return Estimate(isolated_grammar(grammar.categories, marginals.sum(axis=0)), words)
+            return Estimate(isolated_grammar(grammar.categories, marginals.sum(axis=0)), emissions)
         counts = np.zeros_like(grammar.counts)
         counts[:-1, :-1] = expected.transitions
         counts[-1, :-1] = marginals[self.offsets[:-1]].sum(axis=0)
@@ -83,7 +87,7 @@ class BaumWelch:
         table = normalise(counts + self.edge_pseudo_counts)
         # A state that no page visits has nothing to learn from.
         table = np.where(table.any(axis=1, keepdims=True), table, grammar.probabilities)
-        return Estimate(replace(grammar, counts=counts, probabilities=table), words)
+        return Estimate(replace(grammar, counts=counts, probabilities=table), emissions)
 
     @property
     def _documents(self) -> int:

@@ -74,5 +74,5 @@ def expert(
     if (labels < 0).all():
         return Structure(grammar, labels, np.zeros((len(labels), len(grammar.states))), edges)
     em = BaumWelch(known, documents.offsets, edge_pseudo_counts=edges)
-    estimate, marginals, _ = em.run(Estimate(grammar, None))
+    estimate, marginals, _ = em.run(Estimate(grammar))
     return Structure(estimate.grammar, labels, marginals * (labels >= 0)[:, None], edges)

@@ -12,7 +12,7 @@ from pgm_pages.errors import SettingError, listing
 from pgm_pages.features.vocabulary import Vocabulary
 from pgm_pages.grammar import START, Grammar
 from pgm_pages.sequence.model import PageModel
-from pgm_pages.sources.multinomial import Multinomial
+from pgm_pages.sources import NaiveBayes
 
 Row: TypeAlias = Mapping[Any, float] | pd.Series
 Table: TypeAlias = Mapping[Any, Row] | pd.DataFrame
@@ -41,7 +41,10 @@ def model_from_tables(
     if words:
         _check_sums(probabilities, states, "the emissions of")
     vocabulary = Vocabulary.as_written([str(word) for word in words])
-    return PageModel(grammar, Multinomial(vocabulary, probabilities), occupancy(grammar), 1.0)
+    source = NaiveBayes.from_attributes(
+        categories=states, vocabulary=vocabulary, probabilities=probabilities
+    )
+    return PageModel(grammar, [source], occupancy(grammar), 1.0)
 
 
 def occupancy(grammar: Grammar, pages: int = 1000) -> Floats:

@@ -56,7 +56,10 @@ def page_view(result: Result, position: int, rival: Category = None) -> Json:
     total = sum(cause.log_odds for cause in causes)
     if total < 0 and not note:
         note = "The label is on the best whole path, though it is not this page’s likeliest."
-    marks = [*_headings(text, causes), *_words(text, causes, posterior.model.pages.vocabulary)]
+    marks = [
+        *_headings(text, causes),
+        *_words(text, causes, posterior.model.require_words().vocabulary),
+    ]
     return {
         "a": categories.index(table.attrs["a"]),
         "b": categories.index(table.attrs["b"]),

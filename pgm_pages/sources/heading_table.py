@@ -1,19 +1,21 @@
-"""Learning which lines are headings, from where the labels change.
+"""The lines that announce a part, learned from where the labels change.
 
 Each change of label is credited to its single most reliable line: take the line that most often
 comes with an opening of one category, set those openings aside, and repeat.
 """
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from pgm_pages._base.arrays import Bools, Floats, Ints
+from pgm_pages._base.storage import require, storable
 from pgm_pages.documents.table import Documents
-from pgm_pages.features.lines import LETTERS_KEPT, Candidates
-from pgm_pages.features.matching import near_matches
-from pgm_pages.sources.headings import Headings, printed_line
+from pgm_pages.features.matching import LETTERS_KEPT, Candidates, near_matches
+from pgm_pages.features.pages import PageFeatures
+from pgm_pages.sources.training import TrainingSet
 
 MAX_HEADINGS = 200
 MIN_RELIABILITY = 0.3
@@ -26,13 +28,38 @@ _POSSIBLE = 0.1
 _FORMS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)], bool)
 
 
-def learn_headings(
-    documents: Documents, lines: Candidates, beliefs: Floats, openings: Floats, use: Bools
-) -> Headings:
-    """From (T, K) probabilities that a page has each category, and that it opens it."""
-    use = use.copy()
-    use[documents.offsets[:-1]] = False
-    step = lines.page + (lines.start > 0)
+@storable("headings")
+@dataclass(frozen=True, eq=False)
+class HeadingTable:
+    letters: list[str]
+    """How a line must start, give or take an error in five letters."""
+    printed: list[str]
+    """An example from training, to show."""
+    whole: Bools
+    """Whether the line must also end there."""
+    capitals: Bools
+    """Whether it must be in capitals."""
+    category: Ints
+    reliability: Floats
+    """How often that category's section did open."""
+    unannounced: Floats
+    """(K,): the share of each category's sections that open with none of its headings."""
+
+    def __post_init__(self) -> None:
+        categories = len(self.unannounced)
+        columns = self.whole, self.capitals, self.category, self.reliability
+        require(all(column.shape == (len(self.letters),) for column in columns), "headings")
+        require(all(0 < len(letters) <= LETTERS_KEPT for letters in self.letters), "headings")
+        require(set(self.category.tolist()) <= set(range(categories)), "headings")
+        require(self.unannounced.shape == (categories,) and self.unannounced.min() > 0, "headings")
+        require(len(self.printed) == len(self.letters), "headings")
+
+
+def learn_headings(training: TrainingSet) -> HeadingTable:
+    features, use = training.features, training.steps
+    documents, lines = features.documents, features.candidates
+    beliefs, openings = training.parts, training.openings
+    step = lines.page + lines.below
     inside = np.append(use, False)[step]
     opens = (openings > _POSSIBLE) & use[:, None]
     examples = _common_starts(documents, lines, np.flatnonzero(inside), step, opens)
@@ -65,10 +92,10 @@ def learn_headings(
     keys, categories = np.array(chosen, int).reshape(-1, 2).T
     letters = [starts[key // len(_FORMS)] for key in keys]
     forms = _FORMS[keys % len(_FORMS)]
-    printed = [_printed_start(documents, lines, examples[text], len(text)) for text in letters]
+    printed = [_printed_start(features, examples[text], len(text)) for text in letters]
     unannounced = ((openings * opens).sum(axis=0) + 0.5) / (sections + 0.5)
     reliability = (all_hits / (all_hits + misses + 1))[keys, categories]
-    return Headings(
+    return HeadingTable(
         letters,
         printed,
         forms[:, 0].copy(),
@@ -108,7 +135,7 @@ def _miss_costs(beliefs: Floats, opens: Bools) -> Floats:
     return np.asarray(0.5 * beliefs + (1 - beliefs) * elsewhere)
 
 
-def _printed_start(documents: Documents, lines: Candidates, line: int, letters: int) -> str:
-    text = printed_line(documents, lines, line)
+def _printed_start(features: PageFeatures, line: int, letters: int) -> str:
+    text = features.line_text(features.candidates.line[line])
     counted = np.cumsum([character.isalpha() for character in text])
     return text[: np.searchsorted(counted, letters) + 1]

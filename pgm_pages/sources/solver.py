@@ -1,6 +1,6 @@
 """Multinomial logistic regression by dual coordinate ascent.
 
-A fit is repeated for every fold of every part of the default model. On sparse pages this solver
+A fit is repeated for every fold of every log-linear source. On sparse pages this solver
 needs about ten passes where L-BFGS needs a hundred, and it has no step size to choose.
 """
 
