@@ -16,6 +16,7 @@ from pgm_pages.cli import (
     query,
     review,
     serve,
+    split,
     subjects,
     train,
 )
@@ -38,6 +39,7 @@ app = typer.Typer(
 )
 app.command(epilog=demo.EXAMPLES)(demo.demo)
 app.command(epilog=classify.EXAMPLES)(classify.classify)
+app.command(epilog=split.EXAMPLES)(split.split)
 app.command(epilog=train.EXAMPLES)(train.train)
 app.command(epilog=evaluate.EXAMPLES)(evaluate.evaluate)
 app.command(epilog=pages.EXAMPLES)(pages.pages)
