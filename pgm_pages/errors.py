@@ -38,10 +38,6 @@ class PgmPagesWarning(UserWarning):
     """Something that the user should know about a result that is still right."""
 
 
-def warn(notice: str) -> None:
-    warnings.warn(notice, PgmPagesWarning, stacklevel=3)
-
-
 def warn_of(notices: Iterable[str]) -> None:
     """For a public method to pass a result's notices on to its caller."""
     for notice in notices:

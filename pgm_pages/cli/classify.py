@@ -17,7 +17,7 @@ from pgm_pages.errors import SettingError
 
 EXAMPLES = options.examples(
     "pgm-pages classify book.pdf",
-    "pgm-pages classify book.pdf --sections",
+    "pgm-pages classify book.pdf --outline",
     "pgm-pages classify scans/ -o labels.csv --jobs 4",
     "pgm-pages classify pages.csv -m mine.pgmp --where split=test -o labels.xlsx",
     "pgm-pages classify book.pdf --evidence corrections.csv -o bookmarked.pdf",
@@ -43,17 +43,20 @@ def classify(
             metavar="FORMAT",
             case_sensitive=False,
             help="table, csv, tsv, json, jsonl, parquet or xlsx; or mets, iiif or pdf for a copy "
-            "of the input with its sections. With several volumes, -o is then a new folder.",
+            "of the input with its outline. With several volumes, -o is then a new folder.",
         ),
     ] = None,
+    outline: Annotated[
+        bool, typer.Option("--outline", help="A table of contents, with titles and levels.")
+    ] = False,
     sections: Annotated[
-        bool, typer.Option("--sections", help="A row for each section, instead of each page.")
+        bool, typer.Option("--sections", help="Runs of one label: a row or a bookmark for each.")
     ] = False,
     into: Annotated[
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Make -o a copy of this METS file, IIIF manifest or PDF, with the sections.",
+            help="Make -o a copy of this METS file, IIIF manifest or PDF, with the outline.",
         ),
     ] = None,
     replace_structure: Annotated[
@@ -73,7 +76,8 @@ def classify(
     labels: Annotated[
         Path | None,
         typer.Option(
-            metavar="TABLE", help="A table of known labels, on top of an evidence column."
+            metavar="TABLE",
+            help="Known labels, on top of an evidence column; or an edited outline.",
         ),
     ] = None,
     label_map: options.LabelMap = None,
@@ -92,30 +96,41 @@ def classify(
     """
     from pgm_pages.collection.workers import start_workers
 
-    with start_workers(jobs, scheduler, preload=["pgm_pages.sequence.labelling"]) as workers:
+    with start_workers(jobs, scheduler, preload=["pgm_pages.sequence.outlining"]) as workers:
         from pgm_pages.cli.copies import Copies
+        from pgm_pages.cli.display import TREE_COLUMNS, tree
+        from pgm_pages.collection.outlines import outline_in
+        from pgm_pages.documents.sections import OUTLINE_COLUMNS, sections_of
 
+        if outline and sections:
+            raise SettingError("give --outline or --sections, not both")
         column, labels = _known_labels(evidence, labels)
         read = files_read(inputs, model, labels, label_map, into)
         copy = Copies.asked_for(inputs, output, format, into, read)
         if copy is None:
             if replace_structure:
                 raise SettingError("--replace is for a copy of a METS file, IIIF manifest or PDF")
-            check_output(output, read, partial(has_columns, _RUNS if sections else _PAGES))
+            columns = OUTLINE_COLUMNS if outline else _RUNS if sections else _PAGES
+            is_tree = outline and format_of(output, format) == "table"
+            check_output(output, read, partial(has_columns, TREE_COLUMNS if is_tree else columns))
             format_of(output, format)
         job = replace(
             reading_job(where, labels, label_map),
             model=model,
             evidence=column,
+            page_labels=copy is not None or not outline,
+            outline=outline or (copy is not None and not sections),
             engine=engine.value,
             complete=not excerpt,
         )
         with carried_out("Labelling", inputs, job, workers, output) as run:
             if copy is not None:
                 copy.write(run, replace_structure)
+            elif is_tree:
+                emit(map(tree, map(outline_in, run.frames())), output, format)
+            elif outline:
+                emit(filter(len, map(outline_in, run.frames())), output, format, columns=columns)
             elif sections:
-                from pgm_pages.formats import sections_of
-
                 emit(map(sections_of, run.frames()), output, format)
             else:
                 emit(run.frames(), output, format)

@@ -31,7 +31,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=options.examples(
         "pgm-pages demo",
-        "pgm-pages classify book.pdf --sections",
+        "pgm-pages classify book.pdf --outline",
         "pgm-pages train labelled.csv -o mine.pgmp",
         "pgm-pages classify scans/ -m mine.pgmp -o labels.csv",
         "pgm-pages classify --help",

@@ -12,6 +12,7 @@ from pgm_pages.cli.console import progress
 from pgm_pages.cli.output import check_output, require_replaceable
 from pgm_pages.cli.shared import forced
 from pgm_pages.collection.checkpoint import checkpoint_file
+from pgm_pages.collection.outlines import outline_in
 from pgm_pages.collection.run import Run
 from pgm_pages.errors import InputError, OutputError, SettingError
 from pgm_pages.formats.results import COPY_SUFFIXES, is_copy_of, original_in, write_results
@@ -108,12 +109,14 @@ class Copies:
     def _write(
         self, run: Run, rows: pd.DataFrame, volume: Volume, target: Path, replace: bool
     ) -> None:
-        chosen = len(rows)
+        chosen, outline = len(rows), outline_in(rows) if run.job.outline else None
         if run.job.where and self.is_input:
             rows = next(volume.tables(notify=id))[["document", "page"]].merge(
                 rows.drop(columns="document"), "left", "page"
             )
-        write_results(rows, target, into=volume, model=run.job.model, replace=replace)
+        write_results(
+            rows, target, into=volume, outline=outline, model=run.job.model, replace=replace
+        )
         run.unlabelled += len(rows) - chosen
 
 

@@ -9,9 +9,13 @@ import pandas as pd
 from rich.cells import cell_len
 
 from pgm_pages.cli.console import printable
+from pgm_pages.documents.sections import from_outline, walk
 from pgm_pages.formats.tables import write_table
 
+TREE_COLUMNS = ("section", "pages", "label", "probability")
+
 _GAP = "  "
+_BESIDE_A_TITLE = 40
 
 
 def rendered(tables: Iterable[pd.DataFrame], to_file: bool = False) -> Iterator[str]:
@@ -25,6 +29,22 @@ def rendered(tables: Iterable[pd.DataFrame], to_file: bool = False) -> Iterator[
             rows = (_GAP.join(cells).rstrip() + "\n" for cells in zip(*block, strict=True))
             yield "\n" * (not first) + "".join(rows)
             first = False
+
+
+def tree(outline: pd.DataFrame) -> pd.DataFrame:
+    """An outline for people: each document's name, with its sections indented below it."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    room = max(width - _BESIDE_A_TITLE, _BESIDE_A_TITLE)
+    rows: list[tuple[object, ...]] = []
+    for document, sections in outline.groupby("document", sort=False):
+        rows.append((str(document), None, None, None))
+        for level, section in walk(from_outline(sections, int(sections["last_page"].max()))):
+            title = _GAP * level + section.heading
+            title = title if len(title) <= room else f"{title[: room - 1]}…"
+            first, last = section.first_page, section.last_page
+            pages = f"{first}-{last}" if last > first else str(first)
+            rows.append((title, pages, section.label, section.probability))
+    return pd.DataFrame(rows, columns=list(TREE_COLUMNS))
 
 
 def json_array(tables: Iterable[pd.DataFrame], columns: Sequence[str] | None) -> Iterator[str]:

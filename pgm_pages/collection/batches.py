@@ -72,7 +72,7 @@ class _Batch:
         self.reports.append(report)
         selection = Selection(self.task.job.where)
         try:
-            for table in item.tables(self.task.job.refuse_unfit, report.notices.append):
+            for table in item.tables(self.task.job.refuse_unfit, report.notices.extend):
                 self._admit(table, selection, report)
             report.absent = selection.absent
         except Exception as error:

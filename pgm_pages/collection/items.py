@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -39,7 +39,7 @@ class WorkItem:
         )
 
     def tables(
-        self, refuse_unfit: bool = True, notify: Callable[[str], object] = id
+        self, refuse_unfit: bool = True, notify: Callable[[Sequence[str]], object] = id
     ) -> Iterator[pd.DataFrame]:
         if isinstance(self.content, Volume):
             yield from self.content.tables(refuse_unfit=refuse_unfit, notify=notify)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pgm_pages import __version__
+from pgm_pages.collection.outlines import with_outline
 from pgm_pages.documents.annotations import Annotations
 from pgm_pages.documents.labels import Category, encode_labels
 from pgm_pages.documents.selection import column_named
+from pgm_pages.documents.table import Documents
 from pgm_pages.errors import SettingError
 from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.files import File
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 KNOWN = "(known label)"
 """The column in which a job gathers its evidence. No header is spelt so by accident."""
+STARTS = "(known start)"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,9 @@ class Job:
     input_format: str | None = None
     evidence: str | None = None
     """A column of known labels."""
+    page_labels: bool = True
+    outline: bool = False
+    """With `page_labels` it is for a copy, and printed numbers are found as well."""
     engine: "EngineName" = "native"
     complete: bool = True
     refuse_unfit: bool = True
@@ -96,6 +102,8 @@ class LoadedJob:
             report.matched += matched
             given = self.given.column(pages, self._categories(pages))
             pages = self.given.applied(pages, self._categories(pages))
+            if self.model is not None and self.given.has_starts:
+                pages[STARTS] = self.given.structure(pages)["start"]
         if job.label_map:
             report.labels += map(str, labels_in(pages))
             pages = map_labels(pages, dict(job.label_map))
@@ -112,10 +120,22 @@ class LoadedJob:
         """A row for each page, under that page's index."""
         if self.model is None:
             return pages
+        from pgm_pages.features.pages import printed_pages
         from pgm_pages.sequence.labelling import classify
+        from pgm_pages.sequence.outlining import outline
 
-        evidence = KNOWN if KNOWN in pages else None
-        return classify(self.model, pages, evidence, self.job.engine, self.job.complete)
+        job = self.job
+        evidence, starts = (name if name in pages else None for name in (KNOWN, STARTS))
+        settings = evidence, job.engine, job.complete, starts
+        if not job.outline:
+            return classify(self.model, pages, *settings)
+        sections = outline(self.model, pages, *settings)
+        if job.page_labels:
+            rows = classify(self.model, pages.assign(printed_page=printed_pages(pages)), *settings)
+        else:
+            rows = pages[["document", "page"]].take(Documents.of(pages).rows)
+            rows.attrs = sections.attrs
+        return with_outline(rows, self.given.outline(sections, pages) if self.given else sections)
 
     def _categories(self, pages: pd.DataFrame) -> list[Category]:
         if self.model is not None:

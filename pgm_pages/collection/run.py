@@ -27,7 +27,7 @@ from pgm_pages.collection.job import Job, LoadedJob
 from pgm_pages.collection.workers import Workers
 from pgm_pages.documents.labels import in_one_spelling
 from pgm_pages.documents.selection import Selection
-from pgm_pages.errors import InputError, SettingError, warn
+from pgm_pages.errors import InputError, SettingError, warn_of
 from pgm_pages.formats.discovery import PassedOver, find_volumes
 from pgm_pages.formats.label_maps import check_label_map
 from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
@@ -213,8 +213,7 @@ class Run:
             labels.update(report.labels)
             matched.update(report.matched)
             self._selection.count_in(report.absent)
-            for notice in report.notices:
-                warn(notice)
+            warn_of(report.notices)
         if self._divided:
             self.pages = sum(map(len, self.tables()))
         self.failures = list(dict.fromkeys(self.failures))  # a table's chunks may all fail alike
@@ -231,8 +230,7 @@ class Run:
             notices += self._task.given.check_matched(
                 chain(matched, names), all_read=not self.failures
             )
-        for notice in notices:
-            warn(notice)
+        warn_of(notices)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from pgm_pages.documents.labels import (
     is_missing,
     plain_spelling,
 )
-from pgm_pages.documents.sections import as_level, whole_number
+from pgm_pages.documents.sections import as_level, as_outline, from_outline, whole_number
 from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.errors import InputError, listing
 
@@ -116,6 +116,9 @@ class Annotations:
         if "last_page" not in table and (end := next(filter(_END.fullmatch, map(str, table)), "")):
             raise InputError(f"{source}: if {end!r} ends a range of pages, rename it `last_page`")
         entries: list[Annotation] = []
+        if outline:  # a row that is added without a level has that of the row above
+            filled = table.notna().any(axis="columns")
+            table = table.assign(level=table["level"].ffill().where(filled))
         rows = table.drop(columns=["text", "counts"], errors="ignore").to_dict("records")
         for number, row in enumerate(rows, 1):
             try:
@@ -190,6 +193,23 @@ class Annotations:
             kept = pages.reindex(columns=said.columns).astype(object)
             pages[said.columns] = kept.mask(said["start"].notna(), said, axis=0).astype(STRUCTURE)
         return pages
+
+    def outline(self, inferred: pd.DataFrame, pages: PageTable) -> pd.DataFrame:
+        """An outline that was inferred from the starts given here, with their titles and levels."""
+        documents = Documents.of(pages)
+        tables: dict[Any, pd.DataFrame] = dict(iter(inferred.groupby("document", sort=False)))
+        for document in self._annotated(documents) if self.has_starts else ():
+            said = defaultdict[int, list[dict[str, Any]]](list)
+            for entry, numbers in self.placed(document):
+                cells = {name: getattr(entry, name) for name in ("title", "level")}
+                if entry.start:
+                    said[numbers[0]].insert(0, {k: v for k, v in cells.items() if v is not None})
+            if (name := document.names[0]) in tables:
+                records = tables[name].to_dict("records")
+                rows = [row | own for row in records for own in said[row["first_page"]] or [{}]]
+                tree = from_outline(pd.DataFrame(rows), int(document.numbers[-1]))
+                tables[name] = as_outline(tree, name)
+        return pd.concat(tables.values(), ignore_index=True) if tables else inferred
 
     @cached_property
     def has_starts(self) -> bool:

@@ -12,6 +12,7 @@ from pgm_pages.documents.labels import Category, as_category, is_missing
 from pgm_pages.errors import InputError, listing
 
 MAX_LEVEL = 64
+OUTLINE_COLUMNS = ("document", "level", "title", "label", "first_page", "last_page", "probability")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +84,15 @@ def from_outline(outline: pd.DataFrame, last_page: int) -> list[Section]:
     if rows != sorted(rows, key=lambda row: row[1].first_page):
         rows.sort(key=lambda row: (row[1].first_page, row[0]))
     return nest(rows, last_page)
+
+
+def as_outline(sections: Iterable[Section], document: object) -> pd.DataFrame:
+    """The inverse of `from_outline`."""
+    rows = [
+        (document, level, s.title, s.label, s.first_page, s.last_page, s.probability)
+        for level, s in walk(sections)
+    ]
+    return pd.DataFrame(rows, columns=list(OUTLINE_COLUMNS))
 
 
 def starts_by_page(sections: Iterable[Section]) -> dict[int, tuple[int, Section]]:

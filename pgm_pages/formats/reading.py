@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.documents.labels import in_one_spelling
-from pgm_pages.errors import InputError, warn
+from pgm_pages.errors import InputError, warn_of
 from pgm_pages.formats.corrections import read_corrections
 from pgm_pages.formats.discovery import find_volumes
 from pgm_pages.formats.label_maps import (
@@ -51,8 +51,7 @@ def read_pages(
     if renaming:
         notices += check_label_map(renaming, labels_in(pages), typed=False)
         pages = map_labels(pages, renaming)
-    for notice in notices:
-        warn(notice)
+    warn_of(notices)
     if "label" in pages:
         pages["label"] = as_labels(in_one_spelling(pages["label"]))
     return pages

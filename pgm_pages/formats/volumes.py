@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from pgm_pages.documents.sections import starts_by_page
 from pgm_pages.documents.table import CANNOT_LABEL
-from pgm_pages.errors import InputError, warn
+from pgm_pages.errors import InputError, warn_of
 from pgm_pages.formats.files import File
 from pgm_pages.formats.format import (
     UNNUMBERED,
@@ -64,7 +64,7 @@ class Volume:
         *,
         chunk_pages: int | None = CHUNK_PAGES,
         refuse_unfit: bool = True,
-        notify: Callable[[str], object] = warn,
+        notify: Callable[[Sequence[str]], object] = warn_of,
     ) -> Iterator[pd.DataFrame]:
         """Its pages, as page tables of whole documents that always have `document` and `page`.
 
@@ -83,8 +83,7 @@ class Volume:
             unfit, notices = self._faults(part)
             if unfit and refuse_unfit:
                 raise InputError(unfit)
-            for notice in [unfit] if unfit else notices:
-                notify(notice)
+            notify([unfit] if unfit else notices)
             try:
                 table = _as_table(part, self.name + name)
             except (pa.ArrowException, UnicodeError, OverflowError) as error:

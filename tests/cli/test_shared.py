@@ -29,7 +29,7 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize("name", [name for name in GROUP.commands if name != "subjects"])
 def test_every_example_in_the_help_can_be_parsed(name):
     lines = run(name, "--help").stdout.split("Examples:")[1].strip().splitlines()
-    for _, command, *arguments in map(shlex.split, lines):
+    for _, command, *arguments in (shlex.split(line) for line in lines if "curl" not in line):
         GROUP.commands[command].make_context(command, arguments)
 
 

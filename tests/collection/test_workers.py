@@ -53,6 +53,13 @@ def test_the_same_model(parallel, kind, pages, monkeypatch):
     assert Path("together.pgmp").read_bytes() == Path("alone.pgmp").read_bytes()
 
 
+def test_a_cluster_gives_the_same_outlines(cluster):
+    run(*CLASSIFY, "--outline")
+    alone = Path(CLASSIFY[-1]).read_bytes()
+    run(*CLASSIFY, "--outline", "--scheduler", cluster.scheduler_address)
+    assert Path(CLASSIFY[-1]).read_bytes() == alone
+
+
 def test_training_sends_its_counting_to_the_cluster(cluster, pages):
     pages.to_csv("all.csv", index=False)
     run("train", "all.csv", "--classic", "-o", "new.pgmp", "--scheduler", cluster.scheduler_address)
