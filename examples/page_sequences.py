@@ -37,7 +37,23 @@ PAPER_CATEGORIES = pd.DataFrame.from_dict(
     columns=["paper isolated", "paper sequential"],
 )
 PAPER_VOCABULARY = pd.Series({25: 53.16, 297: 72.57, 15635: 65.07})
-PAPER_LABELS = pd.Series({0: 8.23, 30: 55.66, 50: 73.54, 70: 75.66, 90: 78.7, 100: 80.24})
+PAPER_LABELS = pd.DataFrame(
+    [
+        (0, 100, 100, 100, 100, 100),
+        (20.76, 21.12, 59.67, 58.6, 67.62, 71.41),
+        (1.51, 83.58, 69.73, 84.94, 84.34, 84.19),
+        (10.07, 0, 55.03, 51.68, 50.34, 58.39),
+        (0, 27.45, 83.66, 76.47, 75.82, 75.16),
+        (0, 43.22, 63.74, 63, 64.84, 65.93),
+        (4.35, 78.26, 73.91, 58.7, 78.27, 76.09),
+        (0, 91.4, 91.4, 93.55, 93.55, 93.55),
+        (0, 89.27, 98.68, 97.36, 98.31, 98.31),
+        (81.4, 69.77, 93.02, 90.7, 90.7, 90.7),
+        (8.23, 55.66, 73.54, 75.66, 78.7, 80.24),
+    ],
+    index=PAPER_CATEGORIES.index,
+    columns=[0, 30, 50, 70, 90, 100],
+)
 
 VOCABULARY_SIZES = [25, 50, 100, 200, 297, 500, 1000, None]
 COLOURS = {"isolated": "#e69f00", "sequential": "#0072b2", "counted": "#009e73", "paper": "#5b6470"}
@@ -83,27 +99,32 @@ def with_labels(pages, percent, seed):
     return pages.assign(label=pages["label"].where(kept))
 
 
-def clustering_accuracy(train, test, seed):
+def clustered(train, test, seed):
     """With no labels nothing ties a cluster to a category: the n-th stands for the n-th."""
     categories = sorted(train["label"].unique())
     model = classic(grammar="ergodic", n_categories=len(categories), random_state=seed)
     with warnings.catch_warnings(action="ignore", category=pp.PgmPagesWarning):
         model.fit(train.drop(columns="label"))
-    names = dict(zip(model.classes_, categories, strict=True))
-    return (model.predict(test).map(names) == test["label"]).mean()
+    return model.predict(test).map(dict(zip(model.classes_, categories, strict=True)))
 
 
 def by_share_of_labels(train, test, draws):
     """An ergodic model trained by EM, and one whose words are counted on labelled pages only."""
-    rows = [(0, clustering_accuracy(train, test, seed), np.nan) for seed in range(draws)]
-    for percent in PAPER_LABELS.index[1:]:
+    runs = []
+    for percent in PAPER_LABELS:
         for seed in range(draws if percent < 100 else 1):
-            pages = with_labels(train, percent, seed)
-            models = (classic(grammar="ergodic", em=em).fit(pages) for em in (True, False))
-            rows.append((percent, *(model.score(test) for model in models)))
-    runs = pd.DataFrame(rows, columns=["% labelled", "EM", "counted"]).groupby("% labelled")
-    table = runs.agg(EM=("EM", "mean"), sd=("EM", "std"), counted=("counted", "mean"))
-    return (100 * table).assign(paper=PAPER_LABELS)
+            if percent:
+                pages = with_labels(train, percent, seed)
+                labels = classic(grammar="ergodic", em=True).fit(pages).predict(test)
+                counted = classic(grammar="ergodic", em=False).fit(pages).score(test)
+            else:
+                labels, counted = clustered(train, test, seed), np.nan
+            right = labels == test["label"]
+            scores = {**right.groupby(test["label"]).mean(), "all": right.mean()}
+            runs.append({"% labelled": percent, "counted": counted, **scores})
+    runs = (100 * pd.DataFrame(runs).set_index("% labelled")).groupby(level=0)
+    table = runs.agg(EM=("all", "mean"), sd=("all", "std"), counted=("counted", "mean"))
+    return table.assign(paper=PAPER_LABELS.loc["all"]), runs.mean().T.loc[PAPER_LABELS.index]
 
 
 def plot_vocabulary(axes, table):
@@ -171,8 +192,10 @@ def main():
     report("Accuracy by vocabulary size", table, plot_vocabulary, path("vocabulary"))
     report("Accuracy by category", by_category(scores), plot_categories, path("categories"))
     report("Accuracy by issue", by_issue(scores), plot_issues, path("issues"))
-    table = by_share_of_labels(train, test, options.draws)
+    table, categories = by_share_of_labels(train, test, options.draws)
     report("Accuracy by share of labels", table, plot_labels, path("labels"))
+    both = categories.map("{:.0f}".format) + PAPER_LABELS.map(" ({:.0f})".format)
+    print(f"\nEM by category and share of labels (and in the paper)\n{both.to_string()}")
     print(f"\nThe plots are in {options.output}")
 
 

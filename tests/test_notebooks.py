@@ -1,4 +1,4 @@
-"""The examples run, and the lessons' prose is true of what they compute."""
+"""The examples run, and the lessons' prose and solutions are true of what they compute."""
 
 import re
 import subprocess
@@ -43,6 +43,31 @@ CLAIMS = {
         "np.isclose(by_pgmpy, terms['log_probability'].sum())",
         "lcc.log_likelihood([abstract, 'bread'])['QB'].argmax() == 1",
     ],
+    "6_casino_and_em": [
+        "abs(post.isolated['loaded'].max() - 0.6) < 0.01",
+        "learned.converged_ and abs(learned.emissions_.loc['loaded', '6'] - 0.5) < 0.05",
+        "2 * learned.history_[1] > learned.history_[0] + learned.history_[-1]",
+        "learned.parameter_history_['emissions']['loaded']['6'][1] < 0.4",
+        "stuck.emissions_.diff().abs().max(axis=None) < 1e-9",
+        "abs(blind.emissions_['6'].max() - 0.5) < 0.05",
+        "(seasons.parameter_history_['means'].iloc[-1] - [5, 15]).abs().max() < 0.5",
+    ],
+    "7_naive_bayes_to_crf": [
+        "errors['the default'] < errors['HMM'] > errors['and headings']",
+        "crf.weights_.loc['page'].loc['naive Bayes'].mean() < 1",
+        "post.path[5] == 'harbour' and odds['no heading'] > 0",
+    ],
+    "8_your_own_source": [
+        "np.isclose(post.explain(8).query('source == \"dialogue\"')['log_odds'].sum(), 3)",
+        "alone.score(june) > 0.8",
+        "weights.loc['noise'].max() < weights.loc['first word'].min() / 2",
+        "accuracy['weights of 1'] < accuracy['learned']",
+    ],
+    "9_observing_and_intervening": [
+        "seen.round(2).tolist() == [0.58, 0.7, 1, 0.7, 0.58]",
+        "made.round(2).tolist() == [0.5, 0.5, 1, 0.7, 0.58]",
+        "wet[3] > 0.8 and (hosed.round(9) == 0.5).all()",
+    ],
 }
 
 
@@ -75,7 +100,8 @@ def test_a_lesson_is_stored_without_outputs_and_ends_in_two_exercises(name):
 def test_a_lesson_runs_draws_and_tells_the_truth(name, kernel):
     notebook, code = lesson(name), nbformat.v4.new_code_cell
     claims = [code(f"assert {claim}") for claim in CLAIMS[name]]
-    notebook.cells = [code("%reset -f"), *notebook.cells, *claims]
+    solutions = f"%run -i '{EXAMPLES / 'solutions' / name}.py'"
+    notebook.cells = [code("%reset -f"), *notebook.cells, *claims, code(solutions)]
     client = NotebookClient(notebook, km=kernel, timeout=600)
     try:
         client.execute()

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pgm_pages.documents.labels import Category
+    from pgm_pages.grammar import Grammar
 
 _PIN = re.compile(r"\s*(?P<page>-?\d+)\s*(?P<negated>!?)=(?P<labels>.*)", re.S)
 
@@ -35,14 +36,16 @@ def category_named(name: str, categories: "Sequence[Category]") -> "Category":
     return LabelMatcher(categories).category(name.strip())
 
 
-def parse_pin(pin: str, categories: "Sequence[Category]") -> tuple[int, Any]:
-    """A page, and a category, a set of them or their likelihoods.
+def parse_pin(pin: str, category_of: "Mapping[Category, Category]") -> tuple[int, Any]:
+    """A page, and a likelihood for each of the categories and states in `category_of`.
 
-    >>> [parse_pin(pin, ["a", "b", "c"]) for pin in ("3=A", "3!=a,b", "3=a:0.8,b:0.2")]
-    [(3, {'a': 1.0}), (3, {'c': 1.0}), (3, {'a': 0.8, 'b': 0.2})]
+    >>> names = {"a": "a", "b": "b", "b#1": "b", "b#2": "b"}
+    >>> [[*parse_pin(pin, names)[1].values()] for pin in ("3=A", "3!=a,b#1", "3=a:0.5,b:2")]
+    [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 1.0], [0.5, 2.0, 2.0, 2.0]]
     """
     from pgm_pages.documents.labels import LabelMatcher
 
+    categories = list(category_of)
     match, find = _PIN.fullmatch(pin), LabelMatcher(categories).find
     assert match
     text = match["labels"]
@@ -58,9 +61,10 @@ def parse_pin(pin: str, categories: "Sequence[Category]") -> tuple[int, Any]:
             likelihoods[category] = float(number)
         except ValueError:
             raise SettingError(f"--evidence {pin}: {number!r} is not a number") from None
-    if match["negated"]:
-        likelihoods = {name: 1.0 for name in categories if name not in likelihoods}
-    return int(match["page"]), likelihoods
+    said = {
+        name: likelihoods.get(name, likelihoods.get(own, 0.0)) for name, own in category_of.items()
+    }
+    return int(match["page"]), {n: 1 - p for n, p in said.items()} if match["negated"] else said
 
 
 def document_with_evidence(
@@ -68,13 +72,16 @@ def document_with_evidence(
     name: str | None,
     where: Sequence[str] | None,
     evidence: Sequence[str] | None,
-    categories: "Sequence[Category]",
+    grammar: "Grammar",
 ) -> "tuple[pd.DataFrame, dict[int, Any]]":
     """One document and what is known of it. Pins multiply, and override a table or column."""
     from pgm_pages.documents.selection import column_named, select
     from pgm_pages.formats.corrections import read_corrections
 
-    pages = read_inputs(inputs)
+    pages, categories = read_inputs(inputs), grammar.categories
+    category_of = {category: category for category in categories}
+    for state, category in zip(grammar.states, grammar.category, strict=True):
+        category_of.setdefault(state, categories[category])
     document = one_document(select(pages, where), name)
     known: dict[int, Any] = {}
     for source in (item for item in evidence or () if not is_pin(item)):
@@ -88,7 +95,7 @@ def document_with_evidence(
         cells = cells[document.index].dropna()
         known |= zip(document["page"][cells.index].tolist(), cells.tolist(), strict=True)
     pinned: dict[int, dict[Category, float]] = {}
-    for page, cell in (parse_pin(item, categories) for item in evidence or () if is_pin(item)):
-        before = pinned.get(page, dict.fromkeys(categories, 1.0))
-        pinned[page] = {label: before.get(label, 0) * value for label, value in cell.items()}
+    for page, cell in (parse_pin(item, category_of) for item in evidence or () if is_pin(item)):
+        before = pinned.get(page, dict.fromkeys(category_of, 1.0))
+        pinned[page] = {label: before[label] * value for label, value in cell.items()}
     return document, known | pinned

@@ -102,8 +102,8 @@ def network(
     classifier = load_classifier(model)
     with warnings.catch_warnings():
         if inputs:
-            categories = classifier.grammar_.categories
-            pages, known = document_with_evidence(inputs, document, where, evidence, categories)
+            rules = classifier.grammar_
+            pages, known = document_with_evidence(inputs, document, where, evidence, rules)
         else:
             warnings.simplefilter("ignore", PgmPagesWarning)
             pages, known = _blank_pages(classifier), {}

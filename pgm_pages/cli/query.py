@@ -102,11 +102,17 @@ def query(
     ] = None,
     seed: Annotated[int | None, _option("N", "Makes --sample repeatable.", min=0)] = None,
     compare: Annotated[
-        bool, typer.Option("--compare", help="What --evidence or --evidence-weight changes.")
+        bool, typer.Option("--compare", help="What --evidence, its weight or --without-* changes.")
     ] = False,
     evidence: options.Evidence = None,
     evidence_weight: Annotated[
         float | None, _option("W", "Multiplies the log evidence; 0 leaves only the grammar.")
+    ] = None,
+    without_word: Annotated[
+        list[str] | None, _option("WORD", "As if this word were on no page. Repeatable.")
+    ] = None,
+    without_source: Annotated[
+        list[str] | None, _option("SOURCE", "As if this source had said nothing. Repeatable.")
     ] = None,
     where: options.Where = None,
     excerpt: options.Excerpt = False,
@@ -146,14 +152,21 @@ def query(
         raise SettingError(f"ask one question at a time, not {' and '.join(asked)}")
     if (label or against) and explain is None:
         raise SettingError("--label and --against belong to --explain PAGE")
-    if compare and not evidence and evidence_weight is None:
-        raise SettingError("--compare needs a change: give --evidence or --evidence-weight")
+    if compare and not (evidence or without_word or without_source) and evidence_weight is None:
+        raise SettingError(
+            "--compare needs a change: give --evidence, --evidence-weight, --without-word or "
+            "--without-source"
+        )
     check_output(output, files_read(inputs, model, evidence))
     classifier = load_classifier(model)
     categories = classifier.grammar_.categories
-    table, known = document_with_evidence(inputs, document, where, evidence, categories)
+    table, known = document_with_evidence(inputs, document, where, evidence, classifier.grammar_)
     plain = classifier.posterior(table, engine=engine.value, complete=not excerpt)
     posterior = plain.given(known or None, evidence_weight)
+    for source in without_source or ():
+        posterior = posterior.without(source=source)
+    for word in without_word or ():
+        posterior = posterior.without(word=word)
     window = pages and _window(pages, posterior.pages.tolist())
 
     if explain is not None:

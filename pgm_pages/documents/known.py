@@ -22,24 +22,44 @@ from pgm_pages.errors import InputError, listing
 Known: TypeAlias = str | pd.Series | pd.DataFrame | Mapping[int, Any] | Sequence[Any] | None
 """A column name, an aligned Series or, for one document, a dict by page. Each cell is missing, a
 category, a set of categories, or a dict of likelihoods, in which a category left out has 0. A
-DataFrame has a row of likelihoods for each page."""
+DataFrame has a row of likelihoods for each page. A state may stand for a category."""
 Starts: TypeAlias = str | pd.Series | Mapping[int, bool] | Sequence[Any] | None
 """Likewise, with cells that are true, false or missing."""
 
 
-def known_evidence(known: Known, documents: Documents, categories: list[Category]) -> Floats | None:
-    """(T, K), or None where nothing is known."""
+def known_evidence(
+    known: Known,
+    documents: Documents,
+    categories: list[Category],
+    states: Mapping[Hashable, int] | None = None,
+) -> Floats | None:
+    """(T, K), or None where nothing is known; (T, S) if it tells the states of a category apart.
+
+    `states` has each state's position in `categories`, in order. A state that a cell leaves out
+    has its category's likelihood.
+    """
     if known is None:
         return None
-    column = LabelMatcher(categories).find
-    likelihoods = np.ones((len(documents), len(categories)))
+    states = states or {name: index for index, name in enumerate(categories)}
+    category = np.array([*states.values()])
+    find_category, find_state = LabelMatcher(categories).find, LabelMatcher([*states]).find
+
+    def columns(name: Any) -> Ints:
+        if (found := find_category(name)) is not None:
+            return np.flatnonzero(category == found)
+        if (found := find_state(name)) is not None:
+            return np.array([found])
+        raise InputError(f"unknown label {name!r}; the model has {listing(categories, 40)}")
+
+    likelihoods = np.ones((len(documents), len(states)))
     for position, cell in _cells(known, documents).items():
         if not is_missing(cell):
             try:
-                likelihoods[position] = _likelihoods(cell, column, categories)
+                likelihoods[position] = _likelihoods(cell, columns, len(states))
             except InputError as error:
                 raise InputError(f"{documents.place(position)}: {error}") from None
-    return log(likelihoods)
+    shared = likelihoods[:, np.searchsorted(category, range(len(categories)))]
+    return log(shared if (shared[:, category] == likelihoods).all() else likelihoods)
 
 
 def known_starts(starts: Starts, documents: Documents) -> Ints | None:
@@ -84,18 +104,15 @@ def _cells(known: Known, documents: Documents, name: str = "evidence") -> Mappin
     return dict(zip(given.tolist(), cells.iloc[given].astype(object), strict=True))
 
 
-def _likelihoods(
-    cell: Any, column: Callable[[Any], int | None], categories: list[Category]
-) -> Floats:
+def _likelihoods(cell: Any, columns: Callable[[Any], Ints], size: int) -> Floats:
     if not isinstance(cell, Mapping):
         several = isinstance(cell, Collection) and not isinstance(cell, str)
         cell = dict.fromkeys(cell if several else [cell], 1.0)
-    row = np.zeros(len(categories))
-    for label, likelihood in cell.items():
+    row = np.zeros(size)
+    entries = [(columns(as_category(label)), label, value) for label, value in cell.items()]
+    # A state comes after its category, and overrides it.
+    for index, label, likelihood in sorted(entries, key=lambda entry: -len(entry[0])):
         name = as_category(label)
-        index = column(name)
-        if index is None:
-            raise InputError(f"unknown label {name!r}; the model has {listing(categories, 40)}")
         if not (isinstance(likelihood, int | float | np.number) and 0 <= likelihood < np.inf):
             raise InputError(
                 f"the likelihood of {name!r} is {likelihood!r}, not a number from 0 up"

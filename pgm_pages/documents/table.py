@@ -25,6 +25,8 @@ HYPHENS = "-\u00ac\u00ad\u2010\u2e17"
 CANNOT_LABEL = "cannot_label"
 """A column in which a reader says why a volume has nothing to label."""
 UNNAMED_DOCUMENT = "document"
+VALUE = "value"
+"""The column of pages that were given as bare numbers."""
 _COUNTS = pa.map_(pa.string(), pa.float64())
 
 
@@ -220,10 +222,12 @@ class Documents:
 
 
 def _as_table(pages: PageTable) -> pd.DataFrame:
-    if isinstance(pages, pd.Series):
-        pages = pages.to_frame("text")
+    if isinstance(pages, np.ndarray) and pages.shape[1:] == (1,):
+        pages = _one_column(pd.Series(pages[:, 0]))
     elif isinstance(pages, list | tuple | np.ndarray | pd.Index | pd.api.extensions.ExtensionArray):
-        pages = pd.DataFrame({"text": pd.Series(list(pages), dtype=object)})
+        pages = _one_column(pd.Series(list(pages), dtype=object))
+    elif isinstance(pages, pd.Series):
+        pages = _one_column(pages)
     if not isinstance(pages, pd.DataFrame):
         raise InputError(
             f"pages must be a DataFrame or a list of strings, not {type(pages).__name__}; "
@@ -240,6 +244,19 @@ def _as_table(pages: PageTable) -> pd.DataFrame:
             f"the page table needs a `text` or a `counts` column; it has {listing(pages.columns)}"
         )
     return pages
+
+
+def _one_column(cells: pd.Series) -> pd.DataFrame:
+    """Texts; or numbers, which a textbook model reads as symbols or else as measurements."""
+    if pd.api.types.infer_dtype(cells) not in (
+        "boolean",
+        "integer",
+        "floating",
+        "mixed-integer-float",
+    ):
+        return cells.to_frame("text")
+    text = [None if is_missing(cell) else str(as_category(cell)) for cell in cells]
+    return cells.to_frame(VALUE).assign(text=np.array(text, object))
 
 
 def _with_standard_columns(table: pd.DataFrame) -> pd.DataFrame:

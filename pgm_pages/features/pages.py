@@ -13,6 +13,7 @@ from pgm_pages._base.arrays import Bools, Floats
 from pgm_pages.documents.labels import as_category, is_missing
 from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.features import contents, layout
+from pgm_pages.features.alphabet import Alphabet
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.heading_lines import HeadingLines, Series, heading_lines, series
 from pgm_pages.features.layout import Columns
@@ -83,6 +84,8 @@ class PageFeatures:
         return self.derived((vocabulary, "columns"), lambda: vocabulary.columns(words))
 
     def counts(self, vocabulary: Vocabulary) -> Matrix:
+        if isinstance(vocabulary, Alphabet):
+            return self.derived(vocabulary, lambda: vocabulary.count_pages(self.documents))
         return self.derived(
             vocabulary, lambda: self.bags.count(self.columns_in(vocabulary), len(vocabulary))
         )

@@ -1,6 +1,5 @@
 """From words to a model's terms: stop words, stemming, and the choice of terms to keep."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, repeat
@@ -76,17 +75,6 @@ class Vocabulary:
         )
         terms = terms[(terms["total"] >= min_count) & (terms["total"] > 0)]
         return cls(terms.index.tolist(), terms["word"].tolist(), language, stops)
-
-    @classmethod
-    def as_written(cls, words: Sequence[str]) -> "Vocabulary":
-        """Exactly these words, with no stemming and no stop words."""
-        spelled: dict[str, str] = {}
-        for word, found in zip(words, tokenize(words).lists(), strict=True):
-            if len(found) != 1:
-                raise InputError(f"{word!r} is not one word: use only letters and digits")
-            if spelled.setdefault(found[0], word) != word:
-                raise InputError(f"{spelled[found[0]]!r} and {word!r} are the same word")
-        return cls(list(spelled), list(spelled.values()), None, [])
 
     def __len__(self) -> int:
         return len(self.terms)

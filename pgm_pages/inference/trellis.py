@@ -73,11 +73,13 @@ class Trellis:
     offsets: Ints
 
     def given(self, known: Floats | None) -> "Trellis":
-        """The trellis with more evidence, (T, K), on the pages' categories."""
+        """The trellis with more evidence on the pages' categories, (T, K), or states, (T, S)."""
         if known is None:
             return self
         page = self.evidence.page
-        page = page + (known if page.shape == known.shape else known[:, self.chain.category])
+        if page.shape != known.shape:
+            page, known = self.log_page(), known[:, self.chain.columns(known.shape[1])]
+        page = page + known
         return replace(self, evidence=self.evidence._replace(page=page))
 
     def sum_product(self, transitions: bool = False, openings: bool = False) -> Expectations:

@@ -193,9 +193,8 @@ def unrolled_network(template: Template, seen: Observations) -> Unrolled:
             if parents:
                 observe(observed(node(name, t), scores, parents))
         if seen.known is not None and seen.known[t].any():
-            observe(
-                observed(node("L", t), seen.known[t], {node("C", t): template.grammar.categories})
-            )
+            said = replace(template, tied=True).child(node, t, {"page": seen.known[t]})
+            observe(observed(node("L", t), *said))
         if seen.starts is not None and seen.starts[t] >= 0:
             values[node("B", t)] = int(seen.starts[t])
     if template.grammar.has_end:

@@ -64,7 +64,7 @@ def _check_the_rest(template: Template, network: Any, cpds: dict[str, TabularCPD
             "D": [(emitter, 0)],
             "H": [(template.part, -1), (template.part, 0)],
             "S": [("B", 0)],
-            "L": [("C", 0)],
+            "L": [("X" if f"X_{t}" in found else "C", 0)],
         }
         if original is not None:
             arcs = [

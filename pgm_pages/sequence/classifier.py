@@ -1,6 +1,6 @@
 """`PageClassifier`: label each page from its words and its place in the document."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -23,6 +23,7 @@ from pgm_pages.sequence.sampling import sample_documents
 from pgm_pages.sequence.scores import potential_rows
 from pgm_pages.sequence.stack import DOCUMENT, TEXT
 from pgm_pages.sequence.training import Fit, Settings
+from pgm_pages.sequence.training.em import MAX_ITERATIONS, MIN_GAIN_PER_PAGE
 from pgm_pages.sequence.training.tables import Row, Table, model_from_tables
 from pgm_pages.sequence.words import telling_words
 from pgm_pages.sources import Potentials, Source
@@ -55,6 +56,10 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tied: Whether all the states of a category share their emissions.
         n_categories: How many clusters to find if no page has a label.
         em: Whether to run EM; "auto" does where labels are missing.
+        max_iter, tol: EM stops after so many iterations, or one that gains under `tol` nats a page.
+        n_init: How often to run EM, from random emissions after the first time. The best is kept.
+        frozen: Which of "start", "transitions" and "emissions" EM leaves as they start.
+        pseudo_count: Added to every word's count. By default 1 or, in EM, one for each document.
         prune: After EM, drop the edges that are less probable than this.
         evidence_weight: Multiplies the log evidence. 0 leaves only the grammar.
         random_state: Seeds all that is random in training.
@@ -65,6 +70,7 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sources_, weights_: The fitted sources, and how far each is trusted.
         emissions_, headings_: The tables of the sources that have them.
         choices_, history_: What training decided, and EM's objective at each iteration.
+        parameter_history_, n_iter_, converged_: EM's parameters at each iteration, and its end.
 
     Where a method takes `evidence`, that is a column name, an aligned Series or, for one
     document, a dict by page. Each cell is missing, a category, a set of categories or a dict of
@@ -95,6 +101,11 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tied: bool = True,
         n_categories: int | None = None,
         em: bool | Literal["auto"] = "auto",
+        max_iter: int = MAX_ITERATIONS,
+        tol: float = MIN_GAIN_PER_PAGE,
+        n_init: int = 1,
+        frozen: Sequence[str] | None = None,
+        pseudo_count: float | None = None,
         prune: float | None = 1e-3,
         evidence_weight: float = 1.0,
         random_state: int | None = 0,
@@ -111,6 +122,11 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.tied = tied
         self.n_categories = n_categories
         self.em = em
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_init = n_init
+        self.frozen = frozen
+        self.pseudo_count = pseudo_count
         self.prune = prune
         self.evidence_weight = evidence_weight
         self.random_state = random_state
@@ -130,10 +146,25 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def from_tables(
-        cls, start: Row, transitions: Table, emissions: Table, end: Row | None = None
+        cls,
+        start: Row,
+        transitions: Table,
+        emissions: Table | None = None,
+        end: Row | None = None,
+        *,
+        means: Table | Row | None = None,
+        variances: Table | Row | None = None,
+        states: Sequence[Hashable] | None = None,
+        symbols: Sequence[Hashable] | None = None,
     ) -> Self:
-        """A textbook model. A row of transitions and its `end` sum to 1; words are as written."""
-        model = model_from_tables(start, transitions, emissions, end)
+        """A textbook model, from dicts, DataFrames or arrays. With `end`, a document must stop.
+
+        `means` and `variances` make Gaussian emissions. `states` and `symbols` name the rows and
+        columns of arrays, which are otherwise 0, 1, 2 ...
+        """
+        model = model_from_tables(
+            start, transitions, emissions, end, means, variances, states, symbols
+        )
         blank = cls(generative=True, grammar="ergodic", language=None, min_count=1)
         return blank._fitted(Fit(model, [], {}))
 
@@ -407,7 +438,9 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "_model")
 
     def _fitted(self, fit: Fit) -> Self:
-        self._model, self.history_, self.choices_ = fit
+        self._model, self.history_, self.choices_, self.parameter_history_ = fit
+        self.n_iter_ = max(len(self.history_) - 1, 0)
+        self.converged_ = self.choices_.get("converged", True)
         return self
 
     def checked_settings(self) -> Settings:
@@ -427,4 +460,6 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             settings["measures"] = list(self.measures)
         if self.init is not None:
             settings["init"] = self.init._state()
-        return {"settings": settings, **Fit(self.model_, self.history_, self.choices_)._asdict()}
+        settings["frozen"] = self.frozen if isinstance(self.frozen, str | None) else [*self.frozen]
+        fit = {"model": self.model_, "history": self.history_, "choices": self.choices_}
+        return {"settings": settings, **fit}

@@ -73,7 +73,7 @@ class Explainer:
             own = own + weight * part.scores[chain.columns(len(part.scores))]
             yield part._replace(scores=flat + own)
         if self.known is not None and self.known[t].any():
-            own = own + self.known[t, chain.category]
+            own = own + self.known[t, chain.columns(self.known.shape[1])]
             yield Contribution("evidence", "what is known of this page", flat + own, source=USER)
         page = self.trellis.log_page()
         if not np.allclose(own, page[t], rtol=0, atol=1e-3):

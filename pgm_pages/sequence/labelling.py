@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from pgm_pages._base.arrays import Floats, Ints, offsets_of
-from pgm_pages.documents.known import Known, Starts, known_evidence, known_starts
+from pgm_pages.documents.known import Known, Starts, known_starts
 from pgm_pages.documents.labels import names_index
 from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.sequence.model import EngineName, PageModel, engine_named, naming_dead_ends
@@ -44,7 +44,7 @@ def label_pages(
     isolated: bool = False,
 ) -> Labelling:
     grammar, solver = model.grammar, engine_named(engine)
-    known = known_evidence(evidence, documents, grammar.categories)
+    known = model.known(evidence, documents)
     pins = known_starts(starts, documents)
 
     def run(batch: Documents, pages: slice) -> Labelling:

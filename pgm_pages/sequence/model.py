@@ -10,6 +10,7 @@ import numpy as np
 
 from pgm_pages._base.arrays import Floats, Ints, softmax
 from pgm_pages._base.storage import require, storable
+from pgm_pages.documents.known import Known, known_evidence
 from pgm_pages.documents.table import Documents
 from pgm_pages.errors import ImpossibleEvidenceError, SettingError, listing
 from pgm_pages.features.pages import PageFeatures
@@ -129,13 +130,18 @@ class PageModel:
         table = Words(words.vocabulary.terms, words.probabilities) if words else None
         return Template(self.grammar, self.tied, self.switch, table, others)
 
+    def known(self, evidence: Known, documents: Documents) -> Floats | None:
+        """(T, K) or (T, S): the log-likelihoods of what a user says of the pages."""
+        states = dict(zip(self.grammar.states, self.grammar.category.tolist(), strict=True))
+        return known_evidence(evidence, documents, self.grammar.categories, states)
+
     def in_isolation(self, scores: PageScores, known: Floats | None = None) -> Floats:
         """(T, S): each page's posterior from what stands on it, and is known of it, alone."""
         chain, page = self.grammar.chain, self.evidence(scores, PAGE).page
         page = page[:, chain.columns(page.shape[1])]
         # A state that training never visited can still be pinned.
         page = page + np.log(np.maximum(self.prior, np.finfo(float).tiny))
-        return softmax(page if known is None else page + known[:, chain.category])
+        return softmax(page if known is None else page + known[:, chain.columns(known.shape[1])])
 
 
 def check_weight(weight: float) -> None:

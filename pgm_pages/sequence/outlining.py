@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pgm_pages._base.arrays import Floats, Ints
-from pgm_pages.documents.known import Known, Starts, known_evidence, known_starts
+from pgm_pages.documents.known import Known, Starts, known_starts
 from pgm_pages.documents.labels import names_index, plain_spelling
 from pgm_pages.documents.table import Documents, PageTable
 from pgm_pages.sequence.cuts import stack_cuts
@@ -30,7 +30,7 @@ def outline(
 ) -> pd.DataFrame:
     """As `PageClassifier.outline`; `attrs` has `notices`."""
     documents, solver = Documents.of(pages), engine_named(engine)
-    known = known_evidence(evidence, documents, model.grammar.categories)
+    known = model.known(evidence, documents)
     pins = known_starts(starts, documents)
     # With one category, the sections that the model has learned are themselves the documents.
     stack = stack and len(model.grammar.categories) > 1

@@ -11,10 +11,11 @@ import pandas as pd
 from scipy.special import entr
 
 from pgm_pages._base.arrays import Floats, Ints, draw, softmax
-from pgm_pages.documents.known import Known, Starts, known_evidence, known_starts
+from pgm_pages.documents.known import Known, Starts, known_starts
 from pgm_pages.documents.labels import Category, LabelMatcher, names_index
 from pgm_pages.documents.table import Documents, PageTable
-from pgm_pages.errors import InputError, listing, require_whole
+from pgm_pages.errors import InputError, SettingError, listing, require_whole
+from pgm_pages.features.erasing import without_word
 from pgm_pages.inference import Expectations, Path, Trellis
 from pgm_pages.sequence import queries
 from pgm_pages.sequence.explanation import Explainer, explain_start
@@ -41,7 +42,7 @@ class Posterior:
     model: PageModel
     scores: PageScores
     known: Floats | None
-    """(T, K): the log-likelihoods of what the user said of the pages."""
+    """(T, K) or (T, S): the log-likelihoods of what the user said of the pages."""
     starts: Ints | None
     """(T,): 1 where the user said that a section starts, 0 where none does, and otherwise -1."""
     engine: EngineName
@@ -62,21 +63,33 @@ class Posterior:
         starts: Starts = None,
     ) -> "Posterior":
         pages = Documents.of(document).require_one("a posterior")
-        known = known_evidence(evidence, pages, model.grammar.categories)
+        known = model.known(evidence, pages)
         return cls(model, model.read(pages, complete), known, known_starts(starts, pages), engine)
 
     def given(
         self, evidence: Known, evidence_weight: float | None = None, starts: Starts = None
     ) -> "Posterior":
         """The posterior under other evidence or another weight. The pages are not reread."""
-        known = known_evidence(evidence, self.document, self.model.grammar.categories)
+        known = self.model.known(evidence, self.document)
         model = self.model
         if evidence_weight is not None:
             model = replace(model, evidence_weight=evidence_weight)
         return replace(self, model=model, known=known, starts=known_starts(starts, self.document))
 
-    def without(self, *, source: str) -> "Posterior":
-        """The posterior if one source had said nothing. The others keep their weights."""
+    def without(
+        self, *, source: str | None = None, word: str | None = None, page: int | None = None
+    ) -> "Posterior":
+        """The posterior if a source had said nothing, or a word were not on one page or on any.
+
+        The other sources keep their weights. For a word, the pages are read again.
+        """
+        if (source is None) == (word is None) or (word is None and page is not None):
+            raise SettingError("give either a `source`, or a `word` and perhaps its `page`")
+        if word is not None:
+            vocabulary = self.model.words.vocabulary if self.model.words else None
+            pages = without_word(self.document, word, vocabulary, page)
+            scores = self.model.read(pages, self.complete)
+            return replace(self, scores=replace(scores, left_out=self.scores.left_out))
         names = [own.name for own in self.model.sources]
         if (index := LabelMatcher(names).find(source)) is None:
             raise InputError(f"unknown source {source!r}; the model has {listing(names, 40)}")
@@ -350,12 +363,10 @@ class Posterior:
 
     @cached_property
     def _onward(self) -> Floats:
-        return np.asarray(self.trellis.log_page() + self.log_backward.to_numpy())
+        return self.trellis.log_onward()
 
     def _step(self, t: int) -> Floats:
-        """P(X_t | X_t-1, all the evidence). A state that cannot occur just stays where it is."""
-        step = softmax(self.trellis.log_step(t) + self._onward[t])
-        return np.asarray(step + np.diag(~step.any(axis=1)))
+        return self.trellis.posterior_step(t, self._onward)
 
     def _network(self, positions: Sequence[int]) -> "DiscreteBayesianNetwork":
         from pgm_pages.network.chains import markov_chain

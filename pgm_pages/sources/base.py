@@ -185,7 +185,7 @@ class Emission(Source):
         """The M-step. `membership` is how much of each page counts towards each row."""
         raise NotImplementedError
 
-    def log_prior(self, pseudo_count: float) -> float:
+    def log_prior(self, features: PageFeatures, pseudo_count: float) -> float:
         """Of the parameters, under the prior that `estimate` stands for."""
         raise NotImplementedError
 

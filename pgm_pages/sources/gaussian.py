@@ -26,8 +26,6 @@ class Gaussian(Emission, stored_as="Gaussian"):
     means: Floats
     variances: Floats
     """(categories or states, columns)."""
-    overall: Floats
-    """(2, columns): the mean and the variance of all the training pages."""
 
     def __init__(self, columns: Sequence[str]) -> None:
         if isinstance(columns, str) or not len(columns):
@@ -36,18 +34,17 @@ class Gaussian(Emission, stored_as="Gaussian"):
 
     def estimate(self, features: PageFeatures, membership: Floats, pseudo_count: float) -> None:
         values = np.ma.masked_invalid(self._values(features))
-        centre, spread = values.mean(axis=0).filled(0), values.var(axis=0).filled(0)
-        spread = np.where(spread > 0, spread, 1)
+        centre, spread = self._overall(features)
         deviations = (values - centre).filled(0)
         prior = max(pseudo_count, 1e-12)
         pages = membership.T @ ~np.ma.getmaskarray(values) + prior
         shifts = membership.T @ deviations / pages
         variances = (membership.T @ deviations**2 + prior * spread) / pages - shifts**2
-        self.means, self.overall = centre + shifts, np.array([centre, spread])
+        self.means = centre + shifts
         self.variances = np.maximum(variances, _LEAST_VARIANCE * spread)
 
-    def log_prior(self, pseudo_count: float) -> float:
-        centre, spread = self.overall
+    def log_prior(self, features: PageFeatures, pseudo_count: float) -> float:
+        centre, spread = self._overall(features)
         squares = (self.means - centre) ** 2 + spread
         return float(pseudo_count * _log_density(squares, self.variances).sum())
 
@@ -68,6 +65,12 @@ class Gaussian(Emission, stored_as="Gaussian"):
 
     def _values(self, features: PageFeatures) -> Floats:
         return features.derived((*self.columns,), lambda: features.documents.measures(self.columns))
+
+    def _overall(self, features: PageFeatures) -> tuple[Floats, Floats]:
+        """The mean and the variance of all the pages."""
+        values = np.ma.masked_invalid(self._values(features))
+        spread = values.var(axis=0).filled(0)
+        return values.mean(axis=0).filled(0), np.where(spread > 0, spread, 1)
 
     def _by_column(self, values: Floats) -> Floats:
         """(pages, rows, columns)."""

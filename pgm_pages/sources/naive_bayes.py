@@ -56,10 +56,10 @@ class NaiveBayes(Emission, WordTable, stored_as="naive Bayes"):
         super().learn(training)
 
     def estimate(self, features: PageFeatures, membership: Floats, pseudo_count: float) -> None:
-        counts = features.counts(self.vocabulary)
-        self.probabilities = normalise((counts.T @ membership).T + pseudo_count)
+        counts = (features.counts(self.vocabulary).T @ membership).T + pseudo_count
+        self.probabilities = normalise(counts + ~counts.any(axis=1, keepdims=True))
 
-    def log_prior(self, pseudo_count: float) -> float:
+    def log_prior(self, features: PageFeatures, pseudo_count: float) -> float:
         return float(pseudo_count * log(self.probabilities).sum()) if pseudo_count else 0.0
 
     def log_likelihoods(self, features: PageFeatures) -> Floats:

@@ -44,7 +44,9 @@ class Plot:
 
     def __init__(self, x: Axis, y: Axis) -> None:
         self.x, self.y = x, y
-        self.left = 34 + max(text_width(label, SMALL) for label in y.labels().values())
+        self.left = (34 if y.name else 10) + max(
+            text_width(label, SMALL) for label in y.labels().values()
+        )
         self.bottom = 10 + y.length
         self.sketch = Sketch(self.left + x.length + 14, self.bottom + 42)
         for value, label in y.labels().items():
@@ -58,7 +60,8 @@ class Plot:
         corners = [(x.low, y.high), (x.low, y.low), (x.high, y.low)]
         self.add(Line([self.point(*corner) for corner in corners]))
         self.add(Text(self.left + x.length / 2, self.bottom + 33, x.name, anchor="middle"))
-        self.add(Text(8, self.bottom - y.length / 2, y.name, anchor="middle", angle=90))
+        if y.name:
+            self.add(Text(8, self.bottom - y.length / 2, y.name, anchor="middle", angle=90))
 
     def point(self, x: float, y: float) -> Point:
         return self.left + self.x.offset(x), self.bottom - self.y.offset(y)

@@ -1,40 +1,80 @@
 """EM's learning curve, and how far a model's probabilities can be trusted."""
 
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
 from pgm_pages.errors import InputError
 from pgm_pages.sequence.classifier import PageClassifier
 from pgm_pages.sequence.evaluation import CALIBRATION_BINS, Evaluation
 from pgm_pages.views.arguments import expect
 from pgm_pages.views.axes import Axis, Plot
-from pgm_pages.views.palette import ACCENT, MUTED, PAPER, tint
+from pgm_pages.views.palette import ACCENT, MUTED, PAPER, colours, tint
 from pgm_pages.views.picture import Picture, figure
-from pgm_pages.views.shapes import Box, Group, Line, Text, dot, flow
-from pgm_pages.views.text_metrics import SMALL, counted
+from pgm_pages.views.shapes import Box, Group, Line, Sketch, Text, dot, flow, heading, legend, stack
+from pgm_pages.views.text_metrics import SMALL, counted, shorten
 
-_MAX_DOTS = 60
+_MAX_DOTS, _MAX_CURVES = 40, 6
+_PANEL = 212
+"""Three fit side by side."""
+_PARAMETERS = {
+    "transitions": "{0} → {1}",
+    "emissions": "P({1} | {0})",
+    "means": "{1} in {0}",
+    "variances": "{1} in {0}",
+}
 
 
 def em_curve(model: PageClassifier) -> Picture:
-    """EM's objective after each iteration, from `history_`."""
+    """EM's objective after each iteration, and the parameters of each table that moved the most."""
     expect("em_curve", model, PageClassifier)
     history = getattr(model, "history_", [])
-    if not history:
+    # A start that has zeros is impossible under the prior.
+    objective = pd.Series(history, dtype=float).replace(-np.inf, np.nan).dropna()
+    if objective.empty:
         raise InputError("this model has no EM curve: fit a classic one with some labels missing")
-    low, high, iterations = min(history), max(history), len(history) - 1
-    margin = 0.06 * max(high - low, 1e-3)
-    plot = Plot(
-        Axis("iteration", 0, max(iterations, 1), 520, whole=True),
-        Axis("objective, in nats", low - margin, high + margin, 260),
-    )
-    points = [plot.point(*step) for step in enumerate(history)]
-    plot.add(Line([points[0], *points], ACCENT, 2))
-    for step, point in enumerate(points if len(points) <= _MAX_DOTS else []):
-        plot.add(Group([dot(*point, 3.5, ACCENT, PAPER)], tip=f"{step}: {history[step]:,.3f}"))
+    panels = [_curves("Objective, in nats", [("", objective)], len(history) - 1)]
+    parameters = model.parameter_history_
+    for name, spelling in _PARAMETERS.items():
+        if parameters is not None and name in parameters:
+            table = pd.DataFrame(parameters[name])
+            moved = (table.max() - table.min()).to_numpy()
+            most = [at for at in np.argsort(-moved, stable=True)[:_MAX_CURVES] if moved[at] > 0]
+            curves = [
+                (spelling.format(*table.columns[at]), table.iloc[:, at]) for at in sorted(most)
+            ]
+            panels += [_curves(name.capitalize(), curves, len(history) - 1)] if curves else []
     note = (
         "The objective is the log probability of the pages and the known labels, plus the log "
         "prior that the pseudo-counts stand for. No iteration can lower it."
     )
-    title = f"EM gained {history[-1] - history[0]:,.1f} nats in {counted(iterations, 'iteration')}"
-    return figure(title, plot.sketch, note)
+    if len(panels) > 1:
+        note += f" Of each table, the entries that moved the most are shown, up to {_MAX_CURVES}."
+    gain = objective.iloc[-1] - objective.iloc[0]
+    title = f"EM gained {gain:,.1f} nats in {counted(len(history) - 1, 'iteration')}"
+    if not model.converged_:
+        title += ", and has not converged"
+    return figure(title, flow(panels, (12, 14)), note)
+
+
+def _curves(title: str, curves: Sequence[tuple[str, pd.Series]], iterations: int) -> Sketch:
+    low, high = min(one.min() for _, one in curves), max(one.max() for _, one in curves)
+    margin = 0.06 * max(high - low, 1e-3)
+    plot = Plot(
+        Axis("iteration", 0, max(iterations, 1), _PANEL, whole=True),
+        Axis("", low - margin, high + margin, 210),
+    )
+    paints = list(colours(range(len(curves))).values()) if curves[0][0] else [ACCENT]
+    for (name, values), colour in zip(curves, paints, strict=True):
+        points = list(map(plot.point, values.index, values))
+        plot.add(Line([points[0], *points], colour, 2))
+        for step, point in zip(values.index, points, strict=True):
+            if not name and len(points) <= _MAX_DOTS:
+                plot.add(Group([dot(*point, 3, colour, PAPER)], tip=f"{step}: {values[step]:,.3f}"))
+    names = [(f"{shorten(name, 190)}: {one.iloc[-1]:.3g}") for name, one in curves if name]
+    keys = legend(zip(names, paints, strict=False), plot.sketch.width)
+    return stack([heading(title), plot.sketch, keys], 2)
 
 
 def calibration(evaluation: Evaluation) -> Picture:

@@ -81,6 +81,8 @@ class Edge(NamedTuple):
     pull: int = 1
     """How much it matters that the arrow be short and straight."""
     dashed: bool = False
+    visible: bool = True
+    """An invisible arrow only keeps its nodes in order."""
     tip: str = ""
     attributes: Mapping[str, str] = {}
 
@@ -181,7 +183,8 @@ def _drawn(
     shapes: list[Shape] = []
     # The heaviest arrows go on top.
     for route in sorted(placed.get("edges", []), key=lambda route: edges[int(route["id"])].weight):
-        edge = edges[int(route["id"])]
+        if not (edge := edges[int(route["id"])]).visible:
+            continue
         tip, *curve = map(point, route["pos"].split())
         if route["pos"].startswith("s"):
             curve.reverse()

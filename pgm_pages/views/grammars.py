@@ -18,7 +18,7 @@ from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, colours, tint
 from pgm_pages.views.picture import Picture, figure
 from pgm_pages.views.shapes import Point, Sketch
 from pgm_pages.views.steps import Steps, Walk, walk_of
-from pgm_pages.views.text_metrics import chance, counted, distinct_names
+from pgm_pages.views.text_metrics import SMALL, chance, counted, distinct_names, shorten
 
 MAX_PLACED_NODES = 32
 MAX_PLACED_EDGES = 64
@@ -55,17 +55,15 @@ def grammar(
     if rejected and collapse is False:
         raise InputError("no path through the states gives these labels: draw them collapsed")
     has_states = len(rules.states) > len(rules.categories)
+    if rules.host is not None and collapse is None and not rejected:
+        return _Drawing(rules, walk, style, collapse=False, fold=True).thinned()
     if has_states and not collapse and not rejected:
         drawing = _Drawing(rules, walk, style, collapse=False)
         if sketch := drawing.placed(drawing.worth_drawing):
             return drawing.picture(sketch, drawing.worth_drawing)
         if collapse is False:
             return drawing.listed()
-    drawing = _Drawing(rules, walk, style, collapse=has_states)
-    for shown in drawing.ever_fewer():
-        if sketch := drawing.placed(shown):
-            return drawing.picture(sketch, shown)
-    return drawing.listed()
+    return _Drawing(rules, walk, style, collapse=has_states).thinned()
 
 
 def _walk(rules: Grammar, path: Posterior | Iterable[Hashable] | None) -> Walk | None:
@@ -103,9 +101,11 @@ def _within(value: object, low: float, high: float) -> bool:
 
 
 class _Drawing:
-    def __init__(self, rules: Grammar, walk: Walk | None, style: _Style, collapse: bool) -> None:
+    def __init__(
+        self, rules: Grammar, walk: Walk | None, style: _Style, collapse: bool, fold: bool = False
+    ) -> None:
         self.rules, self.walk, self.style, self.collapse = rules, walk, style, collapse
-        self.steps = steps = Steps.of(rules, collapse)
+        self.fold, self.steps = fold, (steps := Steps.of(rules, collapse, fold))
         self.taken = np.zeros(steps.counts.shape, bool)
         self.visits: dict[int, list[str]] = {}
         if walk is not None:
@@ -122,14 +122,17 @@ class _Drawing:
         ends = [boundary_node("END")] if rules.has_end else []
         self.nodes = [boundary_node("START"), *self._states(), *ends]
 
-    def ever_fewer(self) -> Iterator[np.ndarray]:
-        yield self.worth_drawing
-        number = min(int(self.worth_drawing.sum()) - 1, MAX_PLACED_EDGES)
-        for fewer in range(number, 2 * len(self.nodes), -4):
-            yield self.steps.commonest(self.worth_drawing, fewer) | self.taken
+    def thinned(self) -> Picture:
+        """With as many of the commonest steps as fit."""
+        most = min(int(self.worth_drawing.sum()), MAX_PLACED_EDGES)
+        for number in [most, *range(most - 4, 2 * len(self.nodes), -4), 0]:
+            shown = self.steps.commonest(self.worth_drawing, number) | self.taken
+            if sketch := self.placed(shown):
+                return self.picture(sketch, shown)
+        return self.listed()
 
     def placed(self, shown: np.ndarray) -> Sketch | None:
-        if len(self.nodes) > MAX_PLACED_NODES or shown.sum() > MAX_PLACED_EDGES:
+        if len(self.nodes) > MAX_PLACED_NODES or (shown & ~self.taken).sum() > MAX_PLACED_EDGES:
             return None
         nodes, edges = list(self.nodes), self._edges(shown)
         if self._crowded(shown):
@@ -138,6 +141,8 @@ class _Drawing:
                 node = nodes[loop.source]
                 nodes[loop.source] = node._replace(details=(f"↻ {loop.label}", *node.details))
             edges = [edge for edge in edges if edge.source != edge.target]
+        spine = self.steps.commonest(self.steps.attested(), 0) & self.improbable
+        edges += [Edge(a, b, visible=False) for a, b in np.argwhere(spine).tolist() if a != b]
         return diagram(nodes, edges, self.style.orientation, self.style.size)
 
     def _crowded(self, shown: np.ndarray) -> bool:
@@ -151,6 +156,8 @@ class _Drawing:
         states = counted(len(self.rules.states), "state")
         categories = counted(len(self.rules.categories), "category", "categories")
         size = f"{states}{', collapsed to' if self.collapse else ' in'} {categories}"
+        if self.fold:
+            size += f", folded into {counted(self.steps.end - 1, 'part')}"
         if len(self.rules.states) == len(self.rules.categories):
             size = f"{categories}, one state each"
         source = _dot(self.nodes, self._edges(self.worth_drawing))
@@ -163,6 +170,8 @@ class _Drawing:
         possible = self.steps.probabilities > 0
         if self._crowded(shown) and shown.trace():
             notes.append("↻ is the step from a node to itself.")
+        if self.fold:
+            notes.append("After + come the pages that may interrupt a part, and count as its own.")
         if rare := int((self.worth_drawing & ~shown).sum()):
             notes.append(f"Left out for room: the rarest {counted(rare, 'step')}.")
         if under := int(self.improbable.sum()):
@@ -185,20 +194,32 @@ class _Drawing:
         labels = distinct_names([START, END, *names])
         for node in range(1, self.steps.end):
             members = np.flatnonzero(self.steps.node == node)
-            category = rules.category[members[0]]
-            name = names[category if self.collapse else members[0]]
+            guests = members[rules.chain.part[members] != rules.category[members]]
+            head = min(members, key=lambda state: self.fold and state in guests)
+            category = rules.category[head]
+            name = names[category if self.collapse else head]
             colour, runs = palette[rules.categories[category]], self.visits.get(node, [])
             fill = tint(colour, 0.5 if runs else 0.25 if self.walk is None else 0)
             classes = ["state", f"category-{category}", *(f"state-{state}" for state in members)]
+            details = ["p. " + ", ".join(runs[:2] + ["…"] * (len(runs) > 2))] if runs else []
+            if self.fold and len(members) > 1:
+                visits = rules.counts.sum(axis=1)
+                others = sorted(members[members != head], key=lambda state: -visits[state])
+                inside = list(
+                    dict.fromkeys(str(rules.categories[rules.category[s]]) for s in others)
+                )
+                details.insert(
+                    0, shorten("+ " + ", ".join(inside[:2] + ["…"] * (len(inside) > 2)), 130, SMALL)
+                )
             yield Node(
                 labels[name],
                 fill,
                 colour,
                 weight=2.4 if runs else 1.5,
-                details=("p. " + ", ".join(runs[:2] + ["…"] * (len(runs) > 2)),) if runs else (),
+                details=tuple(details),
                 tip=f"{name}: pages {', '.join(runs)}" if runs else str(name),
                 attributes={
-                    "id": f"state-{members[0]}",
+                    "id": f"state-{head}",
                     "class": " ".join(classes),
                     "data-state": str(name),
                     "data-category": str(rules.categories[category]),

@@ -36,9 +36,11 @@ def unrolled(posterior: Posterior, pages: Window = None) -> Picture:
         "relative to the best: D is the page itself"
     )
     if network.opening is not None:
-        note += "; H is the evidence, such as a heading, on which section opens at a step"
+        note += "; H is the evidence, such as a heading, on which part opens at a step"
     if posterior.known is not None and posterior.known[positions].any():
         note += "; L is what you said of the page"
+    if posterior.model.switch or posterior.model.grammar.host is not None:
+        note += ". The nodes of parts and of section starts are left out: see `structure`"
     # A step's node hangs between two pages, so it needs both in one row.
     rows = strips(positions, COLUMNS, overlap=int(network.opening is not None))
     body = stack(map(network.strip, rows), 24)
@@ -95,8 +97,13 @@ class _Network:
             yield from self._around(left, tops["X"], tops["D"], 6)
         if posterior.known is not None and posterior.known[t].any():
             said = np.exp(posterior.known[t] - posterior.known[t].max())
-            yield self._node("L", t, left, tops, self.categories, said)
-            if "H" in tops:
+            of_states = len(said) > len(self.categories)
+            yield self._node(
+                "L", t, left, tops, self.states if of_states else self.categories, said
+            )
+            if of_states:
+                yield from self._around(left, tops["X"], tops["L"], 6)
+            elif "H" in tops:
                 # Between two steps' nodes there is only the lane down the middle.
                 fork = tops["D"] - 16
                 yield Line(

@@ -134,14 +134,14 @@ def captioned(title: str, body: Sketch, note: str = "") -> Sketch:
     return stack([*parts, paragraph(note, width)] if note else parts)
 
 
-def legend(entries: Iterable[tuple[str, str]]) -> Sketch:
+def legend(entries: Iterable[tuple[str, str]], width: float = WIDTH) -> Sketch:
     """A swatch for each (label, colour)."""
     keys = []
     for name, colour in entries:
         label = shorten(name, 300)
         shapes: list[Shape] = [Box(0, 3, 10, 10, colour, radius=2), Text(15, 8, label)]
         keys.append(Sketch(15 + text_width(label), LINE, shapes))
-    return flow(keys, (16, 2))
+    return flow(keys, (16, 2), width)
 
 
 def dot(x: float, y: float, radius: float, fill: str, stroke: str | None = None) -> Box:

@@ -19,6 +19,7 @@ SEEN = 0.5
 """The least count of a step that training has taken. EM's counts are fractions."""
 LIKELY = 0.15
 """A step this probable is drawn even if training never took it, as after an edit."""
+_SWEEPS = 3
 
 
 class Walk(NamedTuple):
@@ -72,9 +73,14 @@ class Steps:
     probabilities: Floats
 
     @classmethod
-    def of(cls, grammar: Grammar, collapse: bool) -> "Steps":
-        """A category's steps are those of its states, weighted by how often each is visited."""
+    def of(cls, grammar: Grammar, collapse: bool, fold: bool = False) -> "Steps":
+        """A node's steps are those of its states, weighted by how often each is visited.
+
+        With `fold`, a state that interrupts a part shares the node of that part's own state.
+        """
         group = grammar.category if collapse else np.arange(len(grammar.states))
+        if fold:
+            group = np.unique(_hosts(grammar), return_inverse=True)[1]
         size = group.max() + 1
         visits = np.maximum(grammar.counts.sum(axis=1, keepdims=True), 1e-9)
 
@@ -119,20 +125,39 @@ class Steps:
         return np.asarray(kept & steps)
 
 
+def _hosts(grammar: Grammar) -> Ints:
+    """Each state itself or, for an interruption, the state of its part that most leads to it."""
+    chain = grammar.chain
+    guest = chain.part != chain.category
+    steps = grammar.counts[:-1, :-1] + 1e-9 * chain.transitions
+    # One interruption may follow another, as a plate does a blank.
+    arrivals = steps + steps @ (chain.transitions * guest[:, None])
+    fits = ~guest[:, None] & (chain.category[:, None] == chain.part)
+    hosts = np.where(fits, arrivals, -1).argmax(axis=0)
+    return np.where(guest & fits.any(axis=0), hosts, np.arange(len(guest)))
+
+
 def _reading_order(traffic: Floats) -> Ints:
     """Each node's place in an order that few of the steps run against.
 
     Next comes the node with the least share of its arrivals from nodes that are still to come.
+    Then each in turn moves to wherever the least traffic runs backwards.
     """
     between = traffic - np.diag(traffic.diagonal())
     arrivals = normalise(between.T)
     arrivals[-1] = 0
     pending = arrivals.sum(axis=1) + ~arrivals.any(axis=1)
     pending[0], pending[-1] = -1, 2
-    place = np.empty(len(traffic), np.int64)
-    for position in range(len(traffic)):
-        node = pending.round(9).argmin()
-        place[node] = position
+    order = []
+    for _ in range(len(traffic)):
+        node = int(pending.round(9).argmin())
+        order.append(node)
         pending -= arrivals[:, node]
         pending[node] = np.inf
-    return place
+    for node in order[1:-1] * _SWEEPS:
+        here = order.index(node)
+        del order[here]
+        # The traffic that the node gains in the right direction by going after each other one.
+        gains = (between[order, node] - between[node, order]).cumsum()[:-1].round(6)
+        order.insert(int(gains.argmax()) + 1 if gains.max() > gains[here - 1] else here, node)
+    return np.argsort(order)

@@ -1,12 +1,15 @@
 """A network's nodes and arcs, slice by slice, with its plates and with d-separation's trails."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import networkx as nx
+import numpy as np
+from scipy.optimize import isotonic_regression
 
 from pgm_pages.errors import InputError
 from pgm_pages.network.trails import Dag, Trail, trails
@@ -23,10 +26,11 @@ MAX_SLICES = 12
 HIDDEN = {
     "X": "the grammar's state",
     "C": "the page's category",
+    "P": "that of the part that the page is in",
     "B": "whether a section starts",
-    "S": "the source of a word",
 }
-_GAP, _DROP, _TOP = 26, 44, 34
+_GAP, _DROP, _TOP = 22, 48, 34
+_TEMPLATE_PITCH = 330
 
 
 class _Place(NamedTuple):
@@ -54,6 +58,9 @@ def structure(
             network = _unrolled(network, min(max(_place(n).slice for n in asked), 10 * MAX_SLICES))
         return _question(network, asked[0], asked[1], asked[2:])
     ranks = isinstance(model, CategoryRanker)
+    leaves = [node for node in network if _is_leaf(network, node) and _place(node).slice == 1]
+    if abridged := is_template and len(leaves) > 2:
+        network.remove_nodes_from(leaves)
     drawing = _Drawing(network, is_template, counts_words=is_template and not ranks)
     last = max(1, *(_place(node).slice for node in network))
     # `End` stands in the slice after the last.
@@ -62,10 +69,12 @@ def structure(
     present = {_place(node).variable for node in network}
     notes = [f"{name} is {meaning}" for name, meaning in HIDDEN.items() if name in present]
     note = f"{'; '.join(notes)}. " * bool(notes) + drawing.note()
+    if abridged:
+        note += " Every slice has one for each source."
     if ranks:
         label = f"for each of {counted(len(model.classes_), 'category', 'categories')}"
         body = _in_plate(body, label)
-        note += " A slice is one word of the text."
+        note += " A slice is one word W of the text, and S is the source that it comes from."
     size = f"the first {shown} of {last} slices" if shown < last else counted(last, "slice")
     return figure("The two-slice template" if is_template else f"The network: {size}", body, note)
 
@@ -99,6 +108,11 @@ def _place(node: Hashable) -> _Place:
     return _Place(match[1], int(match[2])) if match else _Place(str(node), 0)
 
 
+def _is_leaf(network: Dag, node: Hashable) -> bool:
+    """Whether it is observed, and so has no child."""
+    return not network.succ[node] and _place(node).variable not in HIDDEN
+
+
 def _unrolled(template: Dag, slices: int) -> Dag:
     network = template.copy()
     for parent, child in (map(_place, arc) for arc in template.edges if _place(arc[1]).slice == 2):
@@ -111,15 +125,23 @@ def _unrolled(template: Dag, slices: int) -> Dag:
 
 def _question(network: Dag, a: str, b: str, given: list[str]) -> Picture:
     found = trails(network, a, b, given)
-    drawing = _Drawing(network, False, found, [a, b], given)
-    slices = [drawing.slice[node] for trail in found[:1] for node in trail.nodes]
-    slices += [drawing.slice[node] for node in (a, b, *given)]
-    first, last = min(slices), max(slices)
-    if last - first >= MAX_SLICES or not drawing.fits(first, last):
+    # Where room is short, the leaves on no trail go first, and then the longer trails.
+    for kept, whole in [(found, True), (found, False), (found[:1], False)]:
+        named = {a, b, *given, *(node for trail in kept for node in trail.nodes)}
+        part = network.copy()
+        if not whole:
+            part.remove_nodes_from(n for n in network if n not in named and _is_leaf(network, n))
+        drawing = _Drawing(part, False, kept, [a, b], given)
+        slices = [drawing.slice[node] for trail in found[:1] for node in trail.nodes]
+        slices += [drawing.slice[node] for node in (a, b, *given)]
+        first, last = min(slices), max(slices)
+        if last - first < MAX_SLICES and drawing.fits(first, last):
+            break
+    else:
         raise InputError(f"slices {first} to {last} do not fit in a picture: ask of nearer nodes")
     lines = [
         paragraph(_described(network, trail, given), WIDTH, NORMAL, _colour(trail))
-        for trail in found
+        for trail in kept
     ]
     connected = bool(found) and found[0].blocked_at is None
     title = f"{a} and {b} are {'d-connected' if connected else 'd-separated'}"
@@ -171,11 +193,13 @@ class _Drawing:
             depths[place.variable] = max(self.depth[node], depths.get(place.variable, 0))
         # A variable keeps its row, even in a slice where an intervention has cut its arcs.
         self.depth = {node: depths[_place(node).variable] for node in network}
+        lowest = max(depths.values())
+        self.depth |= {n: lowest for n in network if _place(n).slice and _is_leaf(network, n)}
         self.named = {*asked, *given, *(node for trail in found for node in trail.nodes)}
         groups: dict[Hashable, list[Hashable]] = {}
         for node in network:
             place = _place(node)
-            alone = node in self.named or network.succ[node] or place.variable in HIDDEN
+            alone = node in self.named or not _is_leaf(network, node)
             key = (
                 frozenset(network.pred[node]),
                 place.slice,
@@ -194,7 +218,7 @@ class _Drawing:
     def note(self) -> str:
         note = "Shaded nodes are observed."
         if any(len(some) > 1 and node not in self.plates for node, some in self.members.items()):
-            note += " Those with the same parents share a box."
+            note = "Shaded nodes are observed, and share a box if they have the same parents."
         return note + " A plate repeats what is inside it." * bool(self.plates)
 
     def fits(self, first: int, last: int) -> bool:
@@ -215,38 +239,40 @@ class _Drawing:
         return sketch
 
     def _layout(self, first: int, last: int) -> tuple[dict[Hashable, Point], Sketch]:
-        """Each node's centre, and the slices' headings. Nodes with a parent in the slice before
-        stand to the left of the others."""
-        cells: dict[tuple[int, bool], dict[int, list[Hashable]]] = {}
-        heights: Counter[int] = Counter()
-        for node in self.members:
-            if first <= (t := self.slice[node]) <= last:
-                depth, parents = self.depth[node], self.network.pred[node]
-                spans = depth > 0 and any(self.slice[parent] < t for parent in parents)
-                cells.setdefault((t, not spans), {}).setdefault(depth, []).append(node)
-                heights[depth] = max(heights[depth], round(self._room(node)[1]))
-        levels, sketch = {}, Sketch(0, _TOP - _DROP)
-        for depth in sorted(heights):
-            levels[depth] = sketch.height + _DROP
-            sketch.height += _DROP + heights[depth]
+        """Each node's centre, as near as there is room to that of its parents, and the headings."""
+        rows: dict[int, list[Hashable]] = {}
+        widths: dict[tuple[int, int], float] = defaultdict(float)
+        for node in (node for node in self.members if first <= self.slice[node] <= last):
+            rows.setdefault(self.depth[node], []).append(node)
+            widths[self.depth[node], self.slice[node]] += self._room(node)[0] + _GAP
+        pitch = max(*widths.values(), 84)
+        pitch = min(pitch, _TEMPLATE_PITCH) if self.is_template else pitch
         centres: dict[Hashable, Point] = {}
-        for (t, central), rows in sorted(cells.items()):
-            widths = {
-                depth: sum(self._room(n)[0] + _GAP for n in row) for depth, row in rows.items()
+        top = _TOP
+        for _, row in sorted(rows.items()):
+            wanted = {
+                node: fmean(
+                    [centres[parent][0] for parent in self.network.pred[node] if parent in centres]
+                    or [pitch * self.slice[node]]
+                )
+                for node in row
             }
-            width = max(*widths.values(), 84 * central)
-            for depth, row in rows.items():
-                x = sketch.width + (width - widths[depth]) / 2
-                for node in row:
-                    room = self._room(node)[0] + _GAP
-                    centres[node] = x + room / 2, levels[depth] + self._node(node).size[1] / 2
-                    x += room
-            if central and any(_place(node).slice for row in rows.values() for node in row):
-                name = f"slice {self._index(t)}"
-                sketch.add(Text(sketch.width + width / 2, 8, name, SMALL, MUTED, "middle"))
-            sketch.width += width
-        sketch.height += 4
-        return centres, sketch
+            row.sort(key=wanted.__getitem__)
+            rooms = np.array([self._room(node) for node in row]) + np.array([_GAP, _DROP])
+            packed = rooms[:, 0].cumsum() - rooms[:, 0] / 2
+            xs = packed + isotonic_regression([wanted[node] for node in row] - packed).x
+            for node, x in zip(row, xs.tolist(), strict=True):
+                centres[node] = x, top + self._node(node).size[1] / 2
+            top += rooms[:, 1].max()
+        edges = [
+            x + side * (self._room(n)[0] / 2 + 8)
+            for n, (x, _) in centres.items()
+            for side in (-1, 1)
+        ]
+        left, sketch = min(edges) - 8, Sketch(max(edges) - min(edges) + 16, top - _DROP + 4)
+        for t in sorted({_place(node).slice for node in centres} - {0}):
+            sketch.add(Text(pitch * t - left, 8, f"slice {self._index(t)}", SMALL, MUTED, "middle"))
+        return {node: (x - left, y) for node, (x, y) in centres.items()}, sketch
 
     def _index(self, t: int) -> str:
         return ("t−1", "t")[t - 1] if self.is_template else str(t)
@@ -266,13 +292,12 @@ class _Drawing:
         members = self.members[node]
         places = list(dict.fromkeys(map(_place, members)))
         names = [
-            shorten(p.variable, 110) + (f"_{self._index(p.slice)}" if p.slice else "")
+            shorten(p.variable, 150) + (f"_{self._index(p.slice)}" if p.slice else "")
             for p in places
         ]
         if places[0].repeated and node in self.named:
             names = [str(node)]
-        hidden = places[0].variable in HIDDEN or bool(self.network.succ[node])
-        shaded = node in self.given if self.asked else not hidden
+        shaded = node in self.given if self.asked else _is_leaf(self.network, node)
         blocks = any(trail.blocked_at == node for trail in self.found)
         return Node(
             names[0],

@@ -1,5 +1,6 @@
 """What the classic model's accuracy on the magazine depends on, one change at a time."""
 
+import warnings
 from collections import Counter
 from contextlib import nullcontext
 from unittest.mock import patch
@@ -14,14 +15,13 @@ from pgm_pages.documents.labels import encode_labels
 from pgm_pages.documents.table import Documents
 from pgm_pages.features.stop_words import stop_words
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.sequence.training import em, generative, structure, terms
+from pgm_pages.sequence.training import generative, structure, terms
 from tests.corpora import DATA
 
 DRAWS = 20
 PREPARATIONS = {
     "as shipped": {},
     "single letters kept": {"shortest": 1},
-    "numbers kept": {"numbers": True},
     "no stop list": {"stops": ()},
     "scikit-learn's stop list": {"stops": ENGLISH_STOP_WORDS},
     "Porter's stemmer": {"stemmer": "porter"},
@@ -29,14 +29,14 @@ PREPARATIONS = {
 }
 
 
-def prepared(pages, stops=None, shortest=2, numbers=False, stemmer="english"):
+def prepared(pages, stops=None, shortest=2, stemmer="english"):
     """The pages as counts of terms, for a model that takes words as written."""
     stops = set(stop_words("english") if stops is None else stops)
     stem = Stemmer.Stemmer(stemmer).stemWord if stemmer else str
 
     def count(words):
         kept = (word for word in words if len(word) >= shortest and word not in stops)
-        return Counter(stem(word) for word in kept if numbers or not word.isdigit())
+        return Counter(stem(word) for word in kept if not word.isdigit())
 
     counts = [dict(count(words)) for words in tokenize(pages["text"].tolist()).lists()]
     return pages.drop(columns="text").assign(counts=counts)
@@ -49,10 +49,41 @@ def halves(pages):
 def compare_preparations(pages):
     print("isolated, sequential: on the test issues; leaving out one training issue at a time")
     for name, changes in PREPARATIONS.items():
-        train, test = halves(prepared(pages, **changes))
-        model = classic(language=None)
-        runs = pp.evaluate(model.fit(train), test), pp.cross_validate(model, train, folds=10)
-        print(f"{name:34}", *(f"{r.isolated_accuracy:7.1%}{r.accuracy:7.1%}" for r in runs))
+        report(name, classic(language=None), *halves(prepared(pages, **changes)))
+
+
+def with_layout(pages):
+    """How long a page is, how long its lines, and how much of it is digits and capitals."""
+    text = pages["text"].fillna("")
+    length = text.str.len() + 1
+    return pages.assign(
+        length=np.log(length),
+        line_length=np.log(length / (text.str.count(r"\S[^\n]*") + 1)),
+        digits=np.sqrt(text.str.count(r"\d") / length),
+        capitals=np.sqrt(text.str.count("[A-Z]") / length),
+    )
+
+
+def compare_models(pages):
+    """The paper's EM after merging, and the layout emissions that it leaves to future work."""
+    train, test = halves(with_layout(pages))
+    words = pp.sources.NaiveBayes()
+    layout = pp.sources.Gaussian(["length", "line_length", "digits", "capitals"])
+    models = {
+        "merged": classic(),
+        "merged, then EM": classic(em=True),
+        "and with a pseudo-count of 1": classic(em=True, pseudo_count=1),
+        "layout alone": classic(sources=[layout]),
+        "words and layout": classic(sources=[words, layout]),
+    }
+    print("\nthe same four figures")
+    for name, model in models.items():
+        report(name, model, train, test)
+
+
+def report(name, model, train, test):
+    runs = pp.evaluate(model.fit(train), test), pp.cross_validate(model, train, folds=10)
+    print(f"{name:34}", *(f"{r.isolated_accuracy:7.1%}{r.accuracy:7.1%}" for r in runs))
 
 
 def compare_grammars(pages):
@@ -94,14 +125,13 @@ def compare_training(pages):
     names = Documents.of(train).labels()
     truth, _ = encode_labels(names)
 
-    def measure(name, change=None, also=None, hide=with_labels, **settings):
-        with change or nullcontext(), also or nullcontext():
+    def measure(name, change=None, hide=with_labels, **settings):
+        with change or nullcontext(), warnings.catch_warnings(action="ignore"):
             model = classic(grammar="ergodic", **settings)
             scores = [model.fit(hide(train, 50, seed)).score(test) for seed in range(DRAWS)]
         figures = np.mean(scores), np.std(scores, ddof=1), min(scores), max(scores)
         print(f"{name:34}", *(f"{figure:6.1%}" for figure in figures), flush=True)
 
-    add_one = patch.object(em.BaumWelch, "_documents", 1)
     all_labels = patch.object(
         generative,
         "count_terms",
@@ -114,13 +144,11 @@ def compare_training(pages):
 
     print(f"\nhalf the labels, {DRAWS} draws: mean, standard deviation, lowest, highest")
     measure("as shipped")
-    measure("one iteration", patch.object(em, "MAX_ITERATIONS", 1))
-    measure("a 10,000 times finer stopping rule", patch.object(em, "MIN_GAIN_PER_PAGE", 1e-9))
+    measure("one iteration", max_iter=1)
     measure("started from all the labels' words", patch.object(structure, "ergodic", true_words))
-    measure("no pruning", prune=None)
     measure("words chosen with all the labels", all_labels)
-    measure("pseudo-count 1", add_one)
-    measure("both of those", all_labels, add_one)
+    measure("pseudo-count 1", pseudo_count=1)
+    measure("both of those", all_labels, pseudo_count=1)
     measure("em=False", em=False)
     measure("whole issues hidden", hide=with_labelled_issues)
 
@@ -128,5 +156,6 @@ def compare_training(pages):
 if __name__ == "__main__":
     magazine = pp.datasets.load_missionary(DATA)
     compare_preparations(magazine)
+    compare_models(magazine)
     compare_grammars(magazine)
     compare_training(magazine)

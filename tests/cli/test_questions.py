@@ -52,6 +52,20 @@ def test_hard_set_and_likelihood_evidence(pins, cell, posterior):
     np.testing.assert_allclose(found.iloc[:, 1:], posterior.given({7: cell}).marginals, atol=1e-9)
 
 
+@pytest.mark.parametrize("pins", [["10=adverts#2"], ["10=adverts", "10!=adverts#1"]])
+def test_a_state_can_be_pinned(pins, model, pages):
+    pinned = (f"--evidence={pin}" for pin in pins)
+    found = table("query", *ISSUE, "--where=page=10", "--excerpt", "--states", *pinned)
+    assert found["adverts#2"].tolist() == [1]
+
+
+def test_the_posterior_without_a_word_or_a_source(posterior):
+    word = posterior.explain(5).query("kind == 'word'")["name"].iloc[0]
+    found = table("query", *ISSUE, "--without-word", word).iloc[:, 1:]
+    np.testing.assert_allclose(found, posterior.without(word=word).marginals, atol=1e-9)
+    assert len(table("query", *ISSUE, "--without-source", "naive bayes", "--compare"))
+
+
 def test_evidence_from_a_column_or_a_table(pages):
     truth = pages.query("document == '1891-08'")["label"].tolist()
     assert table("query", *ISSUE, "-e", "label", "--show", "path")["label"].tolist() == truth

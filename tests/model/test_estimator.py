@@ -107,7 +107,7 @@ def test_bad_settings_are_explained(settings):
         ({"start": {"a": 0.9}}, "START sum to 0.9"),
         ({"end": {"a": 0.5}}, "'a' sum to 1.5"),
         ({"transitions": {"a": {"z": 1}}}, "'z'"),
-        ({"emissions": {"a": {"two words": 1}}}, "not one word"),
+        ({"emissions": {"a": {" ": 1}}}, "cannot be blank"),
     ],
 )
 def test_bad_textbook_tables_are_explained(change, message):

@@ -28,7 +28,7 @@ def test_a_known_label_moves_its_neighbours(engine, missing):
     assert umbrella().predict_proba(pages, engine=engine)["a"].iloc[2] < 0.5
 
 
-@pytest.mark.parametrize("middle", ["", None, "hail"])
+@pytest.mark.parametrize("middle", ["", None])
 def test_a_blank_page_is_a_page(engine, middle):
     pages = ["wet wet wet", middle, "dry"]
     beliefs = umbrella().predict_proba(pages, engine=engine)

@@ -117,6 +117,23 @@ def test_the_magazine_keeps_its_states_and_all_its_steps():
     assert len(steps(picture)) == len(model.grammar_.edges())
 
 
+def test_interruptions_fold_into_their_parts_which_stand_in_a_books_order():
+    book = ["title", *["preface"] * 4, "blank", *["preface"] * 4, *(["body"] * 9 + ["blank"]) * 4]
+    pages = blank_pages(*[[*book, *["index"] * 5]] * 3)
+    model = pp.PageClassifier(sources=[pp.sources.BaseRate()]).fit(pages)
+    picture = views.grammar(model, orientation="vertical")
+    nodes = sorted(
+        groups(picture, "state"), key=lambda g: float(g.get("transform").split()[1][:-1])
+    )
+    assert [node.get("data-category") for node in nodes] == ["title", "preface", "body", "index"]
+    assert [node.get("data-category") for node in nodes if "+ blank" in texts(node)] == [
+        "preface",
+        "body",
+    ]
+    for state in range(len(model.grammar_.states)):
+        assert len(groups(picture, f"state-{state}")) == 1
+
+
 def test_a_large_grammar_collapses_unless_told_not_to():
     model = pp.PageClassifier.classic().fit(blank_pages("abc" * 20))
     assert len(groups(views.grammar(model), "state")) == 3

@@ -64,6 +64,15 @@ def test_the_em_curve_has_a_point_for_each_iteration():
         views.em_curve(umbrella())
 
 
+def test_the_em_curve_shows_the_parameters_that_moved():
+    learner = pp.PageClassifier.classic(init=umbrella(), frozen="transitions", max_iter=1)
+    with pytest.warns(pp.PgmPagesWarning):
+        picture = views.em_curve(learner.fit(["wet"] * 9))
+    assert picture.title.endswith("has not converged")
+    assert f"P(wet | b): {learner.emissions_.loc['b', 'wet']:.3g}" in texts(picture)
+    assert "Transitions" not in texts(picture)
+
+
 def test_a_category_network_lists_each_sources_words(ranker):
     assert {"abstracts", "headings", "comets"} <= set(texts(views.category_network(ranker, "QB")))
 

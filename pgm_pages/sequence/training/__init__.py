@@ -1,16 +1,18 @@
 """From labelled, partly labelled or unlabelled documents to a `PageModel`."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pgm_pages.errors import SettingError, listing
 from pgm_pages.grammar.graph import Graph
 from pgm_pages.sequence.model import PageModel, check_weight
+from pgm_pages.sequence.training.em import TABLES
 from pgm_pages.sources import Emission, NaiveBayes, Source, default
 from pgm_pages.sources.base import READS
 
@@ -33,6 +35,11 @@ class Settings:
     tied: bool
     n_categories: int | None
     em: bool | Literal["auto"]
+    max_iter: int
+    tol: float
+    n_init: int
+    frozen: Collection[str] | None
+    pseudo_count: float | None
     prune: float | None
     evidence_weight: float
     random_state: int | None
@@ -52,6 +59,16 @@ class Settings:
         self._check_number("min_count", 0, optional=False)
         self._check_number("min_gain", 0)
         self._check_number("prune", 0, 1)
+        self._check_number("max_iter", 0, whole=True, optional=False)
+        self._check_number("tol", -np.inf, optional=False)
+        self._check_number("n_init", 1, whole=True, optional=False)
+        self._check_number("pseudo_count", 0, 10**9)
+        if not all(name in TABLES for name in self.frozen_tables):
+            raise SettingError(f"frozen is a list of any of {listing(TABLES)}, not {self.frozen!r}")
+        if not self.generative and (self.frozen_tables or self.pseudo_count is not None):
+            raise SettingError(
+                "frozen and pseudo_count are for a generative model: use `classic()`"
+            )
         if isinstance(self.measures, str):
             raise SettingError(f"measures is a list of columns: write [{self.measures!r}]")
         if self.generative and self.measures:
@@ -62,6 +79,11 @@ class Settings:
         self._check_sources()
         if not (self.generative or self.tied):
             raise SettingError("untied emissions are for the generative model: use `classic()`")
+
+    @property
+    def frozen_tables(self) -> list[Any]:
+        several = isinstance(self.frozen, Collection) and not isinstance(self.frozen, str)
+        return [] if self.frozen is None else list(self.frozen) if several else [self.frozen]
 
     def source_list(self, generative: bool) -> list[Source]:
         """The sources that were asked for, each under a name of its own."""
@@ -114,3 +136,5 @@ class Fit(NamedTuple):
     """EM's objective at the start and after each iteration."""
     choices: dict[str, Any]
     """What training decided."""
+    parameters: pd.DataFrame | None = None
+    """At EM's start and after each iteration. A model file does not keep them."""

@@ -18,6 +18,8 @@ from pgm_pages.inference import Evidence, Trellis
 from pgm_pages.sequence.model import naming_dead_ends
 from pgm_pages.sequence.training.em import BaumWelch, Estimate
 
+FIRST_STAY = 0.8
+
 
 class Structure(NamedTuple):
     grammar: Grammar
@@ -46,6 +48,9 @@ def ergodic(labels: Ints, categories: list[Category], offsets: Ints) -> Structur
     size = len(categories)
     counts = step_counts(labels, offsets, size)
     table = normalise(counts if (labels >= 0).all() else all_steps(size))
+    if (labels < 0).all():
+        # Only where categories persist can a run of pages tell EM more than one page does.
+        table[:-1] = FIRST_STAY * np.eye(size, size + 1) + (1 - FIRST_STAY) * table[:-1]
     grammar = Grammar(categories, list(categories), np.arange(size), counts, table)
     return Structure(grammar, labels, np.eye(size + 1, size)[labels])
 
@@ -74,5 +79,5 @@ def expert(
     if (labels < 0).all():
         return Structure(grammar, labels, np.zeros((len(labels), len(grammar.states))), edges)
     em = BaumWelch(known, documents.offsets, edge_pseudo_counts=edges)
-    estimate, marginals, _ = em.run(Estimate(grammar))
+    estimate, marginals, *_ = em.run(Estimate(grammar))
     return Structure(estimate.grammar, labels, marginals * (labels >= 0)[:, None], edges)
