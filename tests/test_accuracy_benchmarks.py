@@ -35,6 +35,8 @@ def test_the_other_sources_are_stacked_again_without_one(demo_train):
 
 def test_reviewing_every_page_leaves_no_error(default_model, demo_issue):
     weakened = default_model.edit(evidence_weight=0)
-    for accuracy in reviewer.curves(weakened, demo_issue, len(demo_issue)).values():
-        assert accuracy[0] == pytest.approx(weakened.score(demo_issue))
-        assert accuracy[0] < accuracy[-1] == 1
+    with reviewer.reviewing(weakened, demo_issue) as simulated:
+        assert simulated.errors(0) == round((1 - weakened.score(demo_issue)) * len(demo_issue)) > 0
+        for _ in range(len(demo_issue)):
+            simulated.answer()
+        assert simulated.errors(0) == 0

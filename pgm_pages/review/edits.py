@@ -1,12 +1,12 @@
 """What a reviewer does to a table of corrections: each edit gives new rows, and can be undone."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from pgm_pages.documents import fingerprints
-from pgm_pages.documents.annotations import PLACES, Annotations
+from pgm_pages.documents.annotations import PLACES, Annotation, Annotations
 from pgm_pages.documents.labels import Category, LabelMatcher
 from pgm_pages.documents.table import Documents
 from pgm_pages.errors import InputError
@@ -82,22 +82,20 @@ class DocumentEditor:
                 rows = self._filled(rows, sorted(chosen), label=label)
         return self._edit(rows, chosen, "label")
 
-    def marked(self, page: int, start: bool | None, title: str | None, level: int | None) -> Edit:
-        """A section starts on this page, or does not; with None, the model decides."""
-        cells = {"start": {True: "yes", False: "no", None: None}[start]}
-        covered = self._covered(self.table.rows, "start")
-        rows = [
-            row.changed(start=None, title=None, level=None) if covered.get(at) == [page] else row
-            for at, row in enumerate(self.table.rows)
-        ]
-        if start is not None:
-            # Of two rows about a start the later wins, so a range calls for a row at the end.
-            in_range = any(len(pages) > 1 and page in pages for pages in covered.values())
-            added = self._filled(
-                [] if in_range else rows, [page], **cells, title=title, level=level
-            )
-            rows = rows + added if in_range else added
-        return self._edit(rows, {page}, "start")
+    def marked(self, marks: Mapping[int, Annotation]) -> Edit:
+        """Say of some pages whether a section starts there, and its title and level."""
+        covered, rows = self._covered(self.table.rows, "start"), list(self.table.rows)
+        for page, mark in marks.items():
+            cells = {"start": ("no", "yes")[bool(mark.start)], "title": mark.title}
+            # Of the rows about a start, the last wins.
+            last = max((at for at, pages in covered.items() if page in pages), default=None)
+            if last is None:
+                rows = self._filled(rows, [page], **cells, level=mark.level)
+            elif covered[last] == [page]:
+                rows[last] = rows[last].changed(**cells, level=mark.level)
+            else:
+                rows += self._filled([], [page], **cells, level=mark.level)
+        return self._edit(rows, set(marks), "start")
 
     def _filled(self, rows: list[Row], pages: list[int], **cells: Any) -> list[Row]:
         """The cells go into each page's own row, which is added if there is none."""

@@ -1,6 +1,6 @@
 """`Learner`: keeps a session's model up with its labels, and chooses the page to label next."""
 
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from threading import Thread
 
@@ -35,7 +35,7 @@ class Learner:
         self.problem: str | None = None
         self._learned: _Labels = {}
         self._estimated: _Labels = {}
-        self._estimating: Generator[None, None, Estimate | None] | None = None
+        self._estimating: Iterator[Estimate | None] | None = None
         self._stale: list[int] = []
         self._owed = 0
         self._thread: Thread | None = None
@@ -135,19 +135,20 @@ class Learner:
             self.session.summarise(index, opened)
 
     def _estimate(self) -> None:
+        """One fold. The last estimate stands until the next is ready."""
         session, folds, self._estimating = self.session, self._estimating, None
         if folds is None:
-            self._estimated = self._learned
-            if not self._learned:
-                self.estimate = None
-                return
-            table = self._table(self._learned)
-            folds = cross_validate(table, session.base, session.workspace.complete)
-        try:
-            next(folds)
-            self._estimating = folds
-        except StopIteration as end:
-            self.estimate = end.value
+            self._estimated, folds = self._learned, iter(())
+            if self._learned:
+                table = self._table(self._learned)
+                folds = cross_validate(table, session.base, session.workspace.complete)
+        for estimate in folds:
+            if estimate is None:
+                self._estimating = folds
+            else:
+                self.estimate = estimate
+            return
+        self.estimate = None
 
     def _labels(self) -> _Labels:
         return {index: s.pins for index, s in self.session.summaries.items() if s.pins}

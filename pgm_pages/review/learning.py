@@ -1,6 +1,6 @@
 """Training on the labels given so far, and estimating how well that does."""
 
-from collections.abc import Generator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -29,13 +29,13 @@ def train(pages: pd.DataFrame, base: PageClassifier | None) -> PageClassifier | 
     """A model of the `label` column, adapted from `base` if there is one."""
     if pages["label"].nunique() < (2 if base is None else 1):
         return base
-    return PageClassifier().fit(pages)
+    return PageClassifier(init=base).fit(pages)
 
 
 def cross_validate(
     pages: pd.DataFrame, base: PageClassifier | None, complete: bool
-) -> Generator[None, None, Estimate | None]:
-    """Estimate accuracy from held-out labels, pausing after each fold. Pages are in reading order.
+) -> Iterator[Estimate | None]:
+    """Yields None after each fold, and then any estimate of accuracy. Pages are in reading order.
 
     Whole documents are held out or, if there are too few, whole runs of one label.
     """
@@ -45,19 +45,19 @@ def cross_validate(
         known & ((np.diff(label, prepend=-1) != 0) | (np.diff(document, prepend=-1) != 0))
     )
     if run[-1] < _FEWEST_RUNS:
-        return None
+        return
     fold = (document if document.max() + 1 >= _FOLDS else run) % _FOLDS
     confidence, right = np.zeros(len(pages)), np.zeros(len(pages), bool)
     for held in (fold == number for number in range(_FOLDS)):
         model = train(pages.assign(label=pages["label"].mask(held)), base)
         if model is None:
-            return None
+            return
         shown = np.isin(document, document[held])
         given = model.classify(pages[shown], complete=complete)[held[shown]]
         confidence[held] = given["probability"]
         right[held] = given["label"].to_numpy(object) == pages["label"][held].to_numpy(object)
-        yield
-    return post_stratified(confidence, known, right, int(run[-1]))
+        yield None
+    yield post_stratified(confidence, known, right, int(run[-1]))
 
 
 def post_stratified(confidence: Floats, known: Bools, right: Bools, most: int) -> Estimate:

@@ -11,11 +11,12 @@ from scipy.special import entr
 
 from pgm_pages._base.arrays import Floats, Ints
 from pgm_pages.documents import fingerprints
-from pgm_pages.documents.annotations import Annotations
+from pgm_pages.documents.annotations import Annotation, Annotations
 from pgm_pages.documents.known import known_evidence
 from pgm_pages.documents.labels import Category, names_index
 from pgm_pages.documents.table import Documents
 from pgm_pages.errors import ImpossibleEvidenceError, InputError, listing
+from pgm_pages.review import outlines
 from pgm_pages.sequence.model import naming_dead_ends
 from pgm_pages.sequence.posterior import Posterior
 
@@ -38,6 +39,8 @@ class Result:
     posterior: Posterior | None
     """None without a model. It is given the pins of the model's own categories."""
     pins: Pins
+    marks: dict[int, Annotation]
+    """The last that was said, of each page, about a section starting there."""
     notices: list[str]
     """What the reviewer must be told."""
     unapplied: list[str]
@@ -80,6 +83,13 @@ class Result:
     def information(self) -> Floats:
         """Bits that each page's label would give; -1 where it has been given."""
         return np.where(self.pinned < 0, entr(self.marginals).sum(axis=1) / np.log(2), -1)
+
+    @cached_property
+    def outline(self) -> pd.DataFrame:
+        """What `PageClassifier.outline` gives, with the titles, levels and cuts that were given."""
+        labels = [*self.categories, None]
+        predicted = outlines.predicted(self.posterior, self.marks) if self.posterior else None
+        return outlines.edited(predicted, self.pages, self.marks, [labels[k] for k in self.path])
 
     def widened(self, table: pd.DataFrame) -> Floats:
         """One of the posterior's tables, with a column for each of `categories`."""
@@ -126,10 +136,12 @@ class OpenDocument:
     ) -> Result:
         """Annotations that do not fit the text or the model are left out, with a notice."""
         wanted: Pins = {}
+        marks: dict[int, Annotation] = {}
         unapplied = []
         if said.among(self.pages.names):
             try:
                 wanted = said.labels(self.pages, categories, self.digest)
+                marks = outlines.marks_of(said, self.pages, self.digest)
             except InputError as error:
                 unapplied.append(f"Not applied: {error}")
         known = set(categories)
@@ -139,9 +151,9 @@ class OpenDocument:
             if label in known:
                 reason = self.obstacle(pins, {page: label}) or ""
             unapplied.append(f"The correction of page {page} to {label} is not applied: {reason}")
-        posterior = self._given(pins, weight)
+        posterior = self._given(pins, weight, marks)
         notices = self._notices + unapplied
-        return Result(self.pages, list(categories), posterior, pins, notices, unapplied)
+        return Result(self.pages, list(categories), posterior, pins, marks, notices, unapplied)
 
     def obstacle(self, pins: Pins, more: Pins) -> str | None:
         """What stops `more` from joining some pins that are possible, if anything does."""
@@ -165,25 +177,34 @@ class OpenDocument:
 
     def _dead_end(self, pins: Pins) -> str | None:
         try:
-            self._given(pins, None)
+            self._given(pins, None, {})
         except ImpossibleEvidenceError as error:
             return str(error).removeprefix(f"document {self.pages.names[0]!r}, ")
         return None
 
-    def _given(self, pins: Pins, weight: float | None) -> Posterior | None:
+    def _given(
+        self, pins: Pins, weight: float | None, marks: dict[int, Annotation]
+    ) -> Posterior | None:
         if self._unpinned is None:
             return None
-        own, learned = self._unpinned.model.evidence_weight, set(self._learned)
+        model, learned = self._unpinned.model, set(self._learned)
         evidence = frozenset(pin for pin in pins.items() if pin[1] in learned)
-        if not evidence and weight in (None, own):
+        # A model that has seen no outline would take each start for a change of category.
+        starts = frozenset((page, bool(m.start)) for page, m in marks.items() if model.switch)
+        weight = model.evidence_weight if weight is None else weight
+        if not (evidence or starts) and weight == model.evidence_weight:
             return self._unpinned
-        return self._inferred(self._unpinned, evidence, own if weight is None else weight)
+        return self._inferred(self._unpinned, evidence, starts, weight)
 
     def _infer(
-        self, unpinned: Posterior, evidence: frozenset[tuple[int, Category]], weight: float
+        self,
+        unpinned: Posterior,
+        evidence: frozenset[tuple[int, Category]],
+        starts: frozenset[tuple[int, bool]],
+        weight: float,
     ) -> Posterior:
         try:
-            return unpinned.given(dict(evidence), weight)
+            return unpinned.given(dict(evidence), weight, dict(starts) or None)
         except ImpossibleEvidenceError:
             # Find the dead end again, to name it without the advice that is meant for programmers.
             known = known_evidence(dict(evidence), self.pages, self._learned)

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from itertools import count
 from threading import RLock
+from typing import Any
 
 from pgm_pages.documents.annotations import Annotation, Annotations
 from pgm_pages.documents.labels import Category, LabelMatcher
+from pgm_pages.documents.sections import MAX_LEVEL
 from pgm_pages.errors import ImpossibleEvidenceError, InputError, PgmPagesError
 from pgm_pages.formats.tables.columns import as_label
 from pgm_pages.review.edits import DocumentEditor, Edit, renamed
@@ -18,6 +20,7 @@ from pgm_pages.review.workspace import Workspace
 
 MAX_CATEGORIES = 100
 MAX_NAME = 60
+MAX_TITLE = 500
 MAX_UNDO = 1000
 
 
@@ -89,6 +92,19 @@ class Session:
 
         return self._apply(edit)
 
+    def mark(self, index: int, page: int, start: bool, **given: Any) -> int | None:
+        """Say whether a section starts on a page. A `title` or `level` not given stays as it is."""
+        if not 1 <= given.get("level", 1) <= MAX_LEVEL:
+            raise InputError(f"A level must be from 1 to {MAX_LEVEL}.")
+        if "title" in given:
+            given["title"] = " ".join(given["title"].split())[:MAX_TITLE] or None
+        return self._marked(index, [page], start, given)
+
+    def cut(self, index: int, page: int) -> int | None:
+        """Take a document for a stack of them, of which one starts on this page."""
+        first = int(self.workspace.pages(index).numbers[0])
+        return self._marked(index, [first, page], True, {"level": 1})
+
     def add_category(self, name: str) -> Category:
         category, categories = _checked(name), self.workspace.categories
         if (same := LabelMatcher(categories).find(category)) is not None:
@@ -120,6 +136,17 @@ class Session:
         if before != after:
             self._own = [*before, *(own for own in self._own if own not in [*before, *after])]
         self.refresh()
+
+    def _marked(
+        self, index: int, pages: list[int], start: bool, given: dict[str, Any]
+    ) -> int | None:
+        def edit(table: TypedTable) -> Edit:
+            marks = self.workspace.result(index).marks if start else {}
+            blank = Annotation(None, None, None)
+            said = {page: marks.get(page, blank)._replace(start=start, **given) for page in pages}
+            return self._editor(table, index).marked(said)
+
+        return self._apply(edit)
 
     def _apply(
         self, change: Callable[[TypedTable], Edit | None], own: list[Category] | None = None

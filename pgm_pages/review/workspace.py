@@ -44,7 +44,7 @@ class Document:
     def require_unchanged(self) -> None:
         if self.problem:
             raise InputError(self.problem)
-        if self.volume is not None and _stamp(self.volume) != self.stamp:
+        if self.volume is not None and stamp_of(self.volume) != self.stamp:
             raise InputError(
                 f"{self.volume.sources[0]} has been changed or moved since it was read: start again"
             )
@@ -118,7 +118,7 @@ class Workspace:
     def add_volumes(self, volumes: Iterable[Volume], where: Where = None) -> Iterator[int]:
         """Add volumes one by one. Each position is given while that document is still at hand."""
         for volume in volumes:
-            stamp = _stamp(volume)
+            stamp = stamp_of(volume)
             try:
                 tables = list(volume.tables())
             except InputError as error:
@@ -189,7 +189,7 @@ def _only_table(volume: Volume) -> pd.DataFrame:
     return next(volume.tables())
 
 
-def _stamp(volume: Volume) -> tuple[tuple[int, int], ...]:
+def stamp_of(volume: Volume) -> tuple[tuple[int, int], ...]:
     with suppress(OSError):
         states = [path.stat() for path in dict.fromkeys(file.on_disk for file in volume.sources)]
         return tuple((state.st_size, state.st_mtime_ns) for state in states)

@@ -28,6 +28,7 @@ TABLES = {
     "cores": commands.cores,
     "jobs": commands.jobs,
     "explorer": explorer.pin_to_paint,
+    "explorer-work": explorer.training_and_report,
     "explorer-start-up": explorer.start_up,
 }
 

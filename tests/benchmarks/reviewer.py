@@ -1,121 +1,101 @@
-"""A simulated reviewer who gives true labels: `python -m tests.benchmarks.reviewer`.
+"""A simulated reviewer, who gives each page offered its true label.
 
-Prints how many pages each order of review needs to reach 99%, and draws docs/images/reviewer.png.
+`python -m tests.benchmarks.reviewer` prints the figures of docs/review.md.
 """
 
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+import pandas as pd
 
-from pgm_pages import PageClassifier
-from pgm_pages._base.atomic import writing
-from tests.benchmarks.tasks import SEEDS, task
+import pgm_pages as pp
+from pgm_pages.review import CorrectionsFile, Workspace
+from pgm_pages.review.learner import Learner
+from pgm_pages.review.learning import cross_validate
+from pgm_pages.review.session import Session
+from tests.benchmarks.tasks import magazine
 from tests.corpora import DATA
 
-PICTURE = Path(__file__).parents[2] / "docs" / "images" / "reviewer.png"
 GOAL = 0.99
-BUDGETS = {"magazine": 0.10, "tcp-books": 0.03}
-"""The share of the pages within which the goal should be reached."""
-STYLES = {
-    "suggested page": {"color": "#0072b2", "linewidth": 2.2},
-    "least certain first, no propagation": {"color": "#d55e00", "linestyle": "--"},
-    "random order": {"color": "#555555", "linestyle": "-."},
-}
+ANSWERS = 100
+ANSWERS_PER_TRAINING = 5
 
 
-class Volume:
-    """One document under review."""
+class Reviewer:
+    def __init__(self, session, pages, seed):
+        """With a seed, pages are taken in random order instead of as they are offered."""
+        self.session, self.learner = session, Learner(session)
+        for index in session.workspace.add_pages(pages):
+            session.summarise(index)
+        self.truth = [
+            session.workspace.pages(i).labels().to_numpy(object) for i in session.summaries
+        ]
+        places = [(index, t) for index, own in enumerate(self.truth) for t in range(len(own))]
+        order = (places[i] for i in np.random.default_rng(seed).permutation(len(places)))
+        self.next_page = self.learner.next_page if seed is None else order.__next__
 
-    def __init__(self, posterior, truth):
-        self.posterior, self.truth, self.pins = posterior, truth, {}
+    def answer(self):
+        """Label one page, and give its document's position."""
+        index, t = self.next_page()
+        session, label = self.session, self.truth[index][t]
+        if label not in session.workspace.categories:
+            session.add_category(label)
+        session.pin(index, [int(session.workspace.pages(index).numbers[t])], label)
+        return index
 
-    def pin(self, page):
-        self.pins[page] = self.truth[page]
-        self.posterior = self.posterior.given(self.pins)
-
-    def wrong(self):
-        return self.posterior.path.to_numpy(object) != self.truth.to_numpy(object)
-
-
-def suggested(volumes):
-    """Over all the volumes, always the page whose label would tell the most."""
-    bits = np.array([volume.posterior.information.max() for volume in volumes])
-    while True:
-        best = bits.argmax()
-        yield best, volumes[best].posterior.most_informative()
-        bits[best] = volumes[best].posterior.information.max()
-
-
-def shuffled(volumes, seed):
-    pages = [(number, page) for number, volume in enumerate(volumes) for page in volume.truth.index]
-    return (pages[i] for i in np.random.default_rng(seed).permutation(len(pages)))
-
-
-def errors_left(volumes, order, answers):
-    """Before any answer, and after each. Every answer decodes its volume again."""
-    errors = np.array([volume.wrong().sum() for volume in volumes])
-    left = [errors.sum()]
-    for _, (number, page) in zip(range(answers), order, strict=False):
-        volumes[number].pin(page)
-        errors[number] = volumes[number].wrong().sum()
-        left.append(errors.sum())
-    return np.array(left)
+    def errors(self, index):
+        given = self.session.workspace.result(index).table()["label"].to_numpy(object)
+        return int((given != self.truth[index]).sum())
 
 
-def errors_left_without_propagation(volumes, answers):
-    wrong = np.concatenate([volume.wrong() for volume in volumes])
-    confidence = np.concatenate([volume.posterior.confidence for volume in volumes])
-    return wrong.sum() - np.append(0, wrong[confidence.argsort(stable=True)][:answers].cumsum())
+@contextmanager
+def reviewing(model, pages, seed=None):
+    with TemporaryDirectory() as folder:
+        file = CorrectionsFile(Path(folder, "corrections.csv"))
+        yield Reviewer(Session(Workspace(model), file, learning=model is None), pages, seed)
 
 
-def curves(model, pages, answers):
-    """For each order of review, the accuracy over all the pages against the number of answers."""
-    books = [book for _, book in pages.groupby("document")]
-    starts = [(model.posterior(book), book.set_index("page")["label"]) for book in books]
+def from_nothing(pool, test, seed=None, answers=ANSWERS):
+    """Accuracy on `test` by the number of answers, and the explorer's last estimate of it."""
+    accuracy = {}
+    with reviewing(None, pool, seed) as reviewer:
+        for done in range(1, answers + 1):
+            reviewer.answer()
+            if done % ANSWERS_PER_TRAINING == 0:
+                reviewer.learner.catch_up()
+            if done % 25 == 0:
+                accuracy[done] = round(reviewer.session.workspace.model.score(test), 3)
+        labelled = pool.assign(label=reviewer.session.file.read().column(pool))
+    *_, estimate = cross_validate(labelled.sort_values(["document", "page"]), None, True)
+    return accuracy, estimate
 
-    def fresh():
-        return [Volume(*start) for start in starts]
 
-    def reviewed(order, *settings):
-        volumes = fresh()
-        return errors_left(volumes, order(volumes, *settings), answers)
-
-    errors = [
-        reviewed(suggested),
-        errors_left_without_propagation(fresh(), answers),
-        np.mean([reviewed(shuffled, seed) for seed in range(SEEDS)], axis=0),
-    ]
-    return {name: 1 - left / len(pages) for name, left in zip(STYLES, errors, strict=True)}
+def to_the_goal(model, pages, seed=None, most=0.4):
+    """The accuracy at first, and the share of pages to review until it is `GOAL`."""
+    with reviewing(model, pages, seed) as reviewer:
+        errors = np.array([reviewer.errors(index) for index in reviewer.session.summaries])
+        first, answers = 1 - errors.sum() / len(pages), 0
+        while errors.sum() > (1 - GOAL) * len(pages) and answers < most * len(pages):
+            index, answers = reviewer.answer(), answers + 1
+            errors[index] = reviewer.errors(index)
+    over = "over " if errors.sum() > (1 - GOAL) * len(pages) else ""
+    return f"{first:.1%} at first; {GOAL:.0%} after {over}{answers / len(pages):.1%} of the pages"
 
 
 def main():
     if not DATA.is_dir():
         sys.exit(f"skipped: the corpora are not at {DATA}; set PGM_PAGES_DATA to their folder")
-    figure = Figure(figsize=(9, 3.8), layout="constrained")
-    for axes, (name, budget) in zip(figure.subplots(1, 2), BUDGETS.items(), strict=True):
-        train, test = task(name).split(0)
-        allowed = int(budget * len(test))
-        for order, accuracy in curves(PageClassifier().fit(train), test, 3 * allowed).items():
-            shares = np.arange(len(accuracy)) / len(test)
-            axes.plot(shares, accuracy, label=order, **STYLES[order])
-            reached = np.flatnonzero(accuracy >= GOAL)
-            needed = f"{reached[0]} pages ({shares[reached[0]]:.1%})" if len(reached) else "more"
-            print(
-                f"{name}, {order}: {accuracy[allowed]:.1%} after {budget:.0%}; 99% takes {needed}"
-            )
-        axes.axhline(GOAL, color="#bbbbbb", linewidth=0.8, zorder=0)
-        axes.set(title=f"{name}, {len(test):,} pages", xlabel="pages reviewed", ylabel="accuracy")
-        axes.set_xlim(0, 3 * budget)
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=1))
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(axes.lines[:3], STYLES, loc="outside lower center", ncols=3, frameon=False)
-    with writing(PICTURE) as draft:
-        figure.savefig(draft, format="png", dpi=130)
+    train, test = magazine("train"), magazine("test")
+    scans = pd.read_parquet(DATA / "volumes" / "scans.parquet").query("split == 'test'")
+    scans = scans[["document", "page", "text", "label"]]
+    model = pp.PageClassifier().fit(train)
+    for order, seed in [("as offered", None), ("at random", 0)]:
+        print(f"{order}, magazine from nothing:", *from_nothing(train, test, seed), flush=True)
+        print(f"{order}, magazine:", to_the_goal(model, test, seed), flush=True)
+        print(f"{order}, scans:", to_the_goal(pp.load("books"), scans, seed, 0.1), flush=True)
 
 
 if __name__ == "__main__":

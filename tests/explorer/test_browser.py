@@ -152,11 +152,23 @@ def test_the_report_stands_alone_and_is_read_only(visit, model, pages, saved, tm
     press(tab, "ArrowRight", "4", "x")
     assert place(tab) == ("7", "story")
     assert "onions" in tab.inner_text("#why")
+    assert tab.inner_text("#outline [aria-selected=true]").split() == ["Story", "6"]
     assert tab.locator("#undo, #weight, button.choice").count() == 0
     click(tab, "#documents button:has-text('1891-06')")
     click(tab, ".column[data-position='0']")
     assert tab.text_content("#text") == pages["text"].iloc[0]
     assert tab.evaluate("() => performance.getEntriesByType('resource')") == []
+
+
+def test_only_whole_words_are_marked(visit, serve, explorer_of):
+    texts = ["The Har-\nbour of Straße, the harbour’s tion 1802; re- harbour", "dry"] * 2
+    pages = pd.DataFrame({"text": texts, "label": ["a", "b"] * 2})
+    tab = visit(
+        serve(explorer_of(pages, pp.PageClassifier.classic(min_count=1, language=None).fit(pages)))
+    )
+    press(tab, "Home")
+    assert tab.locator("#text mark").all_text_contents() == ["Har-\nbour", "Straße", "harbour"]
+    assert tab.text_content("#text") == texts[0]
 
 
 def test_light_and_dark(tab):

@@ -8,6 +8,11 @@ import pgm_pages as pp
 from pgm_pages.review import learner
 from tests.explorer.driving import click, pins, press, settle
 from tests.explorer.scans import write_pdf
+from tests.review.test_images import METS
+
+LOGICAL = """<structMap TYPE="LOGICAL"><div ID="l0" TYPE="monograph">
+<div ID="l1" TYPE="chapter" LABEL="Their chapter"/></div></structMap>
+<structLink><smLink xlink:from="l1" xlink:to="p1"/></structLink>"""
 
 
 @pytest.fixture
@@ -93,3 +98,39 @@ def test_thumbnails_load_as_they_come_into_view(visit, serve, explorer_of, model
     tab.drag_and_drop("#tile-77", "#tile-79")
     settle(tab)
     assert tab.inner_text("#choices-title") == "Pin pages 78–80 as"
+
+
+def test_the_outline_is_edited_by_keyboard(visit, serve, explorer_of, issue, saved):
+    def rows():
+        items = tab.get_by_role("treeitem").all()
+        return [
+            (item.get_attribute("aria-level"), *item.inner_text().split("\n")) for item in items
+        ]
+
+    tab = visit(serve(explorer_of(issue)))
+    before = rows()
+    assert before[2:4] == [("1", "Harbour", "3"), ("1", "Garden", "5")]
+    press(tab, "g", "3", "Enter", "Shift+S", "ArrowRight", ">", "r", *"Tides 1", "Enter")
+    assert rows()[2:4] == [("1", "Harbour", "3"), ("2", "Tides 1", "4")]
+    press(tab, "ArrowRight", "w", "End", "ArrowLeft", "ArrowLeft", "b")
+    assert [row[2] for row in rows() if row[0] == "1"] == ["1", "8"]
+    assert "5" not in [row[2] for row in rows()]
+    tab.focus("#outline")
+    press(tab, "ArrowUp")
+    assert tab.input_value("#page") == "4"
+    press(tab, *"uuuuu")
+    assert (rows(), pins(saved)) == (before, {})
+
+
+def test_a_mets_download_says_what_viewers_will_show(visit, serve, explorer_of, model, tmp_path):
+    for name, content in {"mets.xml": METS, "txt/1.txt": "roses", "txt/2.txt": "sale"}.items():
+        (tmp_path / "v" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "v" / name).write_text(content.replace("</mets>", f"{LOGICAL}</mets>"))
+    tab = visit(serve(explorer_of(tmp_path / "v", model.edit(grammar="none"))))
+    press(tab, "d")
+    for said, kept in [("viewers go on showing that one", True), ("only yours", False)]:
+        tab.get_by_label("Replace the structure").set_checked(not kept)
+        assert said in tab.inner_text("#offers")
+        with tab.expect_download() as download:
+            tab.get_by_role("button", name="METS").click()
+        assert ("Their chapter" in download.value.path().read_text()) == kept

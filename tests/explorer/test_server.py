@@ -1,17 +1,18 @@
 import io
 import json
+import zipfile
 from base64 import b64decode
 from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
+import pypdf
 import pytest
 
 import pgm_pages as pp
 from pgm_pages.formats import find_volumes, read_table
 from pgm_pages.review import read_corrections
 from pgm_pages.servers.explorer import app
-from pgm_pages.views.explorer.page_view import Cause, _headings
 from tests.explorer.scans import write_pdf
 
 PIN = {"first": 5, "last": 5, "category": "story"}
@@ -166,28 +167,6 @@ def test_a_malformed_pin_changes_nothing(client, saved, body):
     assert not saved.exists()
 
 
-@pytest.mark.parametrize("kind", ["classic", "default"])
-def test_every_page_is_shown_whole_and_its_causes_add_up(
-    client_of, explorer_of, model, issue, kind
-):
-    if kind == "default":
-        model = pp.PageClassifier().fit(pp.datasets.demo().query("split == 'train'"))
-    client, posterior = client_of(explorer_of(issue, model)), model.posterior(issue)
-    for position, text in enumerate(issue["text"]):
-        view = client.get(f"/api/documents/0/pages/{position}").json
-        assert text_of(view) == text
-        a, b = posterior.marginals.iloc[position, [view["a"], view["b"]]]
-        assert float(view["total"]) == pytest.approx(np.log(a / b) if b else np.inf, abs=1e-3)
-        causes = sum(float(cause["log_odds"]) for cause in view["causes"])
-        assert causes == pytest.approx(float(view["total"]), abs=0.02)
-
-
-def test_a_heading_is_marked_only_as_a_line():
-    text = "for THE SOUTH.\n THE  SOUTH.\nLetters"
-    (mark,) = _headings(text, [Cause("heading", "THE SOUTH. (next page)", 2.0)])
-    assert text[mark.start : mark.end] == "THE  SOUTH."
-
-
 def test_the_models_warnings_are_shown(client_of, explorer_of):
     model = pp.PageClassifier().fit(pp.datasets.demo())
     client = client_of(explorer_of(pd.DataFrame({"counts": [{"roses": 2}]}), model))
@@ -202,7 +181,7 @@ def test_counts_and_integer_labels(client_of, explorer_of, saved):
     client = client_of(explorer_of(pages, model))
     view = client.get("/api/documents/0/pages/0").json
     assert text_of(view).split() == ["wet", "×3", "cold"]
-    assert view["text"][0][0] == "wet"
+    assert view["words"]["wet"] > 0
     assert client.pin(1, "2").json["beliefs"]["path"] == [0, 1, 1, 1]
     assert model.predict(pages, read_corrections(saved).column(pages)).tolist() == [1, 2, 2, 2]
 
@@ -280,3 +259,32 @@ def test_the_list_follows_the_file(client_of, explorer_of, pages, saved):
     (line,) = client.get(f"/api/state?since={before['revision']}").json["documents"]
     assert (line["name"], line["pins"]) == ("1891-08", 1)
     assert line["errors"] < before["documents"][2]["errors"]
+
+
+def test_the_edited_outline_is_in_every_download(client_of, explorer_of, issue, tmp_path):
+    write_pdf(issue["text"], tmp_path / "scan.pdf")
+    client = client_of(explorer_of(tmp_path / "scan.pdf"))
+    client.post(
+        "/api/documents/0/pages/3/start", json={"start": True, "title": "=Tides", "level": 2}
+    )
+    client.post("/api/documents/0/pages/1/start", json={"start": False})
+
+    def download(kind):
+        return io.BytesIO(client.get(f"/api/downloads/{kind}?document=0").data)
+
+    (tmp_path / "outline.csv").write_bytes(download("outline").read())
+    outline = read_table(tmp_path / "outline.csv")
+    assert outline["first_page"].tolist() == [1, 3, 4, 5, 8, 9]
+    assert outline.loc[2, ["level", "title"]].tolist() == [2, "=Tides"]
+    assert pypdf.PdfReader(download("pdf")).outline[2][0].title == "=Tides"
+    with zipfile.ZipFile(download("pdf-parts")) as parts:
+        sizes = [len(pypdf.PdfReader(io.BytesIO(parts.read(n))).pages) for n in parts.namelist()]
+    assert sizes == [2, 2, 3, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "body", [{}, {"start": 1}, {"start": True, "level": 0}, {"start": True, "title": 3}]
+)
+def test_a_malformed_outline_edit_changes_nothing(client, saved, body):
+    assert client.post("/api/documents/0/pages/3/start", json=body).status_code in (400, 409)
+    assert not saved.exists()

@@ -18,14 +18,6 @@ def answer(session, place, pages):
     session.pin(place[0], [int(page["page"])], page["label"])
 
 
-def finished(steps):
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
-
-
 def test_from_nothing_to_a_model_of_only_the_pins(session_of):
     pages = pp.datasets.demo()
     session = session_of(pages, None, learning=True)
@@ -75,6 +67,18 @@ def test_a_new_category_is_shown_before_it_is_learned(session_of, model, issue):
     assert result.table()["label"].drop(2).tolist() == np.delete(model.predict(issue), 2).tolist()
 
 
+def test_the_background_work_ends_with_an_estimate(session_of, pages):
+    session = session_of(pages, None, learning=True)
+    learner = Learner(session)
+    with session.lock:
+        for place in [(index, t) for index in range(3) for t in (0, 2, 7)]:
+            answer(session, place, pages)
+        learner.wake()
+        thread = learner._thread
+    thread.join()
+    assert (learner.problem, learner.behind, learner.estimate.pages) == (None, False, 9)
+
+
 def test_a_failed_training_is_told_and_loses_nothing(session_of, model, issue, monkeypatch):
     def fail(*_):
         raise MemoryError
@@ -97,7 +101,7 @@ def test_the_estimate_is_low_where_labels_are_noise(documents):
     noise = np.random.default_rng(0).choice(list("abcd"), len(pages))
     pages = pages.assign(page=range(len(pages)), label=noise)
     pages = pages if documents > 1 else pages.assign(document="one")
-    estimate = finished(cross_validate(pages, None, True))
+    *_, estimate = cross_validate(pages, None, True)
     assert estimate.low < 0.25 < estimate.high < 0.5
 
 

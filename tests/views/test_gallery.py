@@ -10,6 +10,4 @@ def test_one_command_draws_every_image_of_the_docs(tmp_path, monkeypatch):
     drawn = {path.name for path in tmp_path.iterdir()}
     # The others need the real corpora, and have their own scripts, or are a screenshot.
     kept = {path.name for path in (ROOT / "docs" / "images").iterdir()}
-    assert drawn == {
-        name for name in kept if not name.startswith(("paper-", "reviewer", "explorer"))
-    }
+    assert drawn == {name for name in kept if not name.startswith(("paper-", "explorer"))}

@@ -19,7 +19,14 @@ from pgm_pages.review.content import page_text, snippet
 from pgm_pages.review.images import PageImages
 from pgm_pages.review.learner import Learner
 from pgm_pages.review.session import Session
-from pgm_pages.views.explorer.beliefs import Json, document_view, grammar_view, summary_view
+from pgm_pages.review.workspace import Document, stamp_of
+from pgm_pages.views.explorer.beliefs import (
+    Json,
+    document_view,
+    grammar_view,
+    outline_view,
+    summary_view,
+)
 from pgm_pages.views.explorer.legend import Legend
 from pgm_pages.views.explorer.page_view import page_view
 from pgm_pages.views.explorer.rendering import render
@@ -30,6 +37,7 @@ if TYPE_CHECKING:
 
 _PIXELS = {"thumbnail": 240, "page": 1200, "zoom": 2800}
 _COPIES = {"mets": "METS", "iiif": "IIIF manifest", "pdf": "PDF with bookmarks"}
+_TABLES = {"pages": "labels", "sections": "sections", "outline": "outline"}
 _SNIPPET = 120
 _NOTICES_SENT = 20
 
@@ -58,6 +66,7 @@ class Explorer:
         self.session, self.workspace, self.learner = session, session.workspace, Learner(session)
         self.secret = secrets.token_urlsafe(24)
         self._title, self._ranker, self._into, self._roots = title, ranker, into, roots
+        self._into_file = Document("", volume=into, stamp=stamp_of(into) if into else ())
         self._legend = Legend(session.base)
         self._images = lru_cache(8)(self._find_images)
 
@@ -119,6 +128,11 @@ class Explorer:
         rival_category = None if rival is None else self._category(rival)
         return page_view(result, _position(position, result.pages), rival_category)
 
+    def outline(self, index: int) -> list[Json]:
+        with self.turn():
+            result = self.workspace.result(_position(index, self.workspace.documents), _weight())
+        return outline_view(result)
+
     def snippets(self, index: int) -> list[str]:
         pages = self.workspace.pages(_position(index, self.workspace.documents))
         return [snippet(page_text(pages, t), _SNIPPET, "\n") for t in range(len(pages))]
@@ -141,6 +155,17 @@ class Explorer:
         name = _field("category", str, optional=True)
         label = None if name is None else self._category(name)
         step = self.session.pin(index, numbers[first : last + 1].tolist(), label)
+        return self.document(index) | {"step": step}
+
+    def start(self, index: int, position: int) -> Json:
+        numbers = self.workspace.pages(_position(index, self.workspace.documents)).numbers
+        page, start = int(numbers[_position(position, numbers)]), _field("start", bool)
+        kinds = {"title": str, "level": int, "cut": bool}
+        given = {name: _field(name, kinds[name]) for name in kinds if name in request.get_json()}
+        if given.pop("cut", False):
+            step = self.session.cut(index, page)
+        else:
+            step = self.session.mark(index, page, start, **given)
         return self.document(index) | {"step": step}
 
     def next_page(self) -> Json:
@@ -169,29 +194,30 @@ class Explorer:
 
     def download(self, kind: str) -> Response:
         workspace, format = self.workspace, request.args.get("format", "csv")
-        index = request.args.get("document", type=int)
-        document = (
-            None if index is None else workspace.documents[_position(index, workspace.documents)]
-        )
+        index, name = request.args.get("document", type=int), ""
+        if index is not None:
+            name = f"{workspace.documents[_position(index, workspace.documents)].name}-"
         if kind == "model":
             made, ending = downloads.as_model(workspace.model or abort(404)), "model.pgmp"
-        elif kind in ("pages", "sections"):
+        elif kind in _TABLES:
             one = None if index is None else [workspace.result(index, _weight())]
-            made = downloads.as_table(
-                one or workspace.results(_weight()), format, kind == "sections"
-            )
-            ending = f"{'labels' if kind == 'pages' else kind}.{format}"
-        elif index is not None and document is not None and kind in self._copies(index):
-            document.require_unchanged()
-            result, replace = workspace.result(index, _weight()), "replace" in request.args
-            made = downloads.as_copy(result, self._copies(index)[kind], replace)
-            ending = f"labelled{COPY_SUFFIXES[kind]}"
-        else:
+            made = downloads.as_table(one or workspace.results(_weight()), kind, format)
+            ending = f"{_TABLES[kind]}.{format}"
+        elif index is None or not (volume := self._copies(index).get(kind.removesuffix("-parts"))):
             abort(404)
+        else:
+            workspace.documents[index].require_unchanged()
+            self._into_file.require_unchanged()
+            result = workspace.result(index, _weight())
+            if kind == "pdf-parts":
+                made, ending = downloads.as_parts(result, volume), "parts.zip"
+            else:
+                made = downloads.as_copy(result, volume, "replace" in request.args)
+                ending = f"labelled{COPY_SUFFIXES[volume.format.name]}"
         notices = made.notices[:_NOTICES_SENT]
         if more := len(made.notices) - len(notices):
             notices.append(f"And {more} more.")
-        about = {"name": f"{document.name}-{ending}" if document else ending, "notices": notices}
+        about = {"name": name + ending, "notices": notices}
         headers = {"X-Download": quote(json.dumps(about))}
         return Response(made.content, 200, headers, "application/octet-stream")
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from pgm_pages._base.arrays import Floats
-from pgm_pages.documents.labels import LabelMatcher, encode_labels
+from pgm_pages.documents.labels import LabelMatcher, encode_labels, is_missing
+from pgm_pages.documents.sections import Section
 from pgm_pages.review.content import printed_pages
 from pgm_pages.review.results import Result
 from pgm_pages.review.summaries import Summary
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
 
 Json: TypeAlias = dict[str, Any]
 
+BEFORE, AFTER, AROUND = "the pages before", "the pages after", "the pages around"
+"""Rows of an explanation that are no source's."""
+
+_HELP = {
+    BEFORE: "The grammar: what tends to come next, or first.",
+    AFTER: "The grammar: what tends to lead to them, or be last.",
+    AROUND: "The grammar, and any signs that a part or a section opens here.",
+    "switch": "Whether a section starts here, which is likelier in some categories.",
+}
 _CERTAIN = 2**16 - 1
 _SUGGESTIONS = 50
 
@@ -42,7 +52,9 @@ def document_view(summary: Json, result: Result | None, legend: Json) -> Json:
         return view | {"pages": [], "beliefs": None, "notices": [summary["problem"]]}
     codes, labels = encode_labels(result.pages.labels())
     known = map(LabelMatcher(result.categories).find, labels)
+    sources = [] if result.posterior is None else result.posterior.model.sources
     return view | {
+        "help": _HELP | {source.name: source.help for source in sources},
         "legend": legend,
         "pages": result.pages.numbers.tolist(),
         "printed": printed_pages(result.pages),
@@ -50,6 +62,18 @@ def document_view(summary: Json, result: Result | None, legend: Json) -> Json:
         "beliefs": _beliefs(result),
         "notices": result.notices,
     }
+
+
+def outline_view(result: Result) -> list[Json]:
+    numbers, rows = result.pages.numbers, []
+    for row in result.outline.to_dict("records"):
+        label, title = (None if is_missing(row[name]) else row[name] for name in ("label", "title"))
+        first, last = np.searchsorted(numbers, [row["first_page"], row["last_page"]]).tolist()
+        view = {"first": first, "last": last, "level": row["level"], "label": str(label)}
+        view["title"] = Section(label, first, last, title).heading
+        view["probability"] = round(row["probability"], 4)
+        rows.append(view | {"edited": row["first_page"] in result.marks})
+    return rows
 
 
 def grammar_view(model: "PageClassifier") -> Json:

@@ -12,8 +12,16 @@ from pgm_pages.views.explorer.beliefs import Json
 from pgm_pages.views.text_metrics import printable
 
 _STYLES = ("base", "map", "layout")
-_SHARED = ("common", "map", "panels", "grammar", "documents")
-_EDITING = ("correcting", "learning", "images", "contact_sheet", "downloads", "subjects")
+_SHARED = ("common", "map", "panels", "grammar", "documents", "outline")
+_EDITING = (
+    "correcting",
+    "learning",
+    "outline_edits",
+    "images",
+    "contact_sheet",
+    "downloads",
+    "subjects",
+)
 _LIVE = (*_SHARED, "server", *_EDITING, "main")
 _REPORT = (*_SHARED, "stored", "main")
 

@@ -82,6 +82,15 @@ function marked(pieces) {
   });
 }
 
+/** Resolves once what has been drawn is on screen. */
+const painted = () => document.hidden || new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+
+/** Scroll a pane, and nothing around it, until a part of it shows. */
+function reveal(part, pane) {
+  const [inner, outer] = [part, pane].map((element) => element.getBoundingClientRect());
+  pane.scrollBy(0, Math.max(0, inner.bottom - outer.bottom) + Math.min(0, inner.top - outer.top));
+}
+
 function say(line, content, refused = false) {
   fill(line, [content].flat());
   line.classList.toggle("refused", refused);

@@ -114,7 +114,7 @@ function showChange(answer, headline, cause = null) {
   }
   believe(answer);
   if (!headline) return;
-  if (!comparable || !after.states) return say($("status"), [el("b", {}, headline), after?.states ? "" : ` ${advice()}`]);
+  if (!comparable || !after.states) return say($("status"), [el("b", {}, headline), !after?.states && categories.length < 2 && ` ${advice()}`]);
   const relabelled = runs.reduce((sum, { first, last }) => sum + last - first + 1, 0);
   const other = cause ? "other page" : "page";
   say($("status"), [

@@ -8,6 +8,7 @@ const MAX_PASSED = 50;
 function buildList(documents) {
   const rank = ({ errors, problem }) => (problem ? 1 : -(errors ?? 0));
   $("document-list").hidden = documents.length === 1;
+  $("ranked").hidden = documents.every(({ errors }) => errors === null);
   $("filter").hidden = documents.length < 12;
   fill($("documents"), documents.toSorted((a, b) => rank(a) - rank(b)).map((summary) => {
     const onclick = () => inTurn(() => chooseDocument(summary.index));
@@ -61,11 +62,11 @@ async function openDocument(index, where) {
   for (const [other, entry] of entries) {
     Object.assign(entry, { ariaCurrent: other === index, tabIndex: other === index ? 0 : -1 });
   }
-  entries.get(index).scrollIntoView({ block: "nearest" });
   if ($("documents").contains(document.activeElement)) entries.get(index).focus();
   $("name").textContent = $("name").title = opened.name;
   state.position = where(opened) >= 0 ? where(opened) : (opened.beliefs?.suggested[0] ?? 0);
   believe(opened);
+  reveal(entries.get(index), $("documents"));
   say($("status"), advice());
   if (opened.beliefs) revealLabel();
 }
@@ -84,7 +85,7 @@ function believe(view) {
   if (beliefs) adopt(view.legend);
   drawEntry(summary);
   fill($("notices"), notices.map((notice) => el("p", { class: "notice" }, notice)));
-  $("panels").hidden = !beliefs;
+  $("panels").hidden = $("outline-card").hidden = !beliefs;
   $("summary").textContent = "";
   if (!beliefs) return;
   $("panels").classList.toggle("untrained", !beliefs.states);

@@ -12,7 +12,7 @@ function offerDownloads() {
   const offer = (what, buttons) => el("div", { class: "offer", role: "group", "aria-label": what }, el("span", {}, what), buttons);
   const button = (text, kind, query) => el("button", { onclick: () => download(kind, query()) }, text);
   const tables = (document) =>
-    [["A row per page", "pages"], ["A row per section", "sections"]].map(([what, kind]) =>
+    [["A row per page", "pages"], ["A row per run", "sections"], ["The outline", "outline"]].map(([what, kind]) =>
       offer(what, Object.entries(FORMAT_NAMES).map(([format, text]) => button(text, kind, () => ({ document, format })))));
   const kinds = Object.keys(copies);
   const effect = el("small", { id: "replace-effect" });
@@ -25,7 +25,7 @@ function offerDownloads() {
   fill($("offers"), [
     ...(state.beliefs ? [el("h3", {}, name), tables(index)] : []),
     kinds.length > 0 && [
-      offer("With its structure", kinds.map(copy)),
+      offer("With its outline", [...kinds.map(copy), copies.pdf && button("A PDF for each part", "pdf-parts", () => ({ document: index }))]),
       el("div", { class: "option" }, el("label", {}, replace, "Replace the structure that the file has"), effect),
     ],
     ...(entries.size > 1 ? [el("h3", {}, `All ${counted(entries.size, "document")}`), tables(null)] : []),

@@ -65,6 +65,7 @@ function commandFor(event) {
   if (key === "enter" && target.matches("button:not(.choice)")) return null;
   if (/^arrow(up|down)/.test(key)) {
     const step = key === "arrowup" ? -1 : 1;
+    if (target.matches("#outline")) return queued(() => stepOutline(step));
     if (target.matches(".body")) return null;
     if (target.closest("#documents")) return queued(() => stepDocument(step));
     if (target.matches("#sheet")) return queued((shift) => stepRow(step, shift));
@@ -140,7 +141,7 @@ addEventListener("hashchange", ({ newURL }) => inTurn(() => follow(newURL)));
 dark.addEventListener("change", redraw);
 
 if (storedTheme()) document.documentElement.dataset.theme = storedTheme();
-if (live) for (const setUp of [setUpCorrecting, setUpLearning, setUpImages, setUpSheet, setUpDownloads]) setUp();
+if (live) for (const setUp of [setUpCorrecting, setUpLearning, setUpOutlineEdits, setUpImages, setUpSheet, setUpDownloads]) setUp();
 if ($("subjects-view")) setUpSubjects();
 $("panels").hidden = true;
 inTurn(async () => {

@@ -138,9 +138,7 @@ function drawChoices() {
 /** With more categories than fit, scroll the map to the current page's label. */
 function revealLabel() {
   const pane = $("grid").parentNode;
-  if (!pane.querySelector(".chosen") || !$("grid").clientWidth) return;
-  const [row, frame] = [pane.querySelector(".chosen"), pane].map((part) => part.getBoundingClientRect());
-  pane.scrollBy(0, Math.max(0, row.bottom - frame.bottom) + Math.min(0, row.top - frame.top));
+  if (pane.querySelector(".chosen") && $("grid").clientWidth) reveal(pane.querySelector(".chosen"), pane);
 }
 
 /** One side of light-dark(a, b), which a canvas cannot read. */

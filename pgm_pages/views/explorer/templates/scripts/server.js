@@ -21,6 +21,7 @@ const source = {
   state: (since = 0) => ask("state", { since }),
   grammar: () => ask("grammar"),
   document: (index) => ask(`documents/${index}`, { weight: state.weight }),
+  outline: (index) => ask(`documents/${index}/outline`, { weight: state.weight }),
   page: (index, position) => ask(`documents/${index}/pages/${position}`, { weight: state.weight, rival: state.rival }),
   next: async (skip, within) => (await ask("next", {}, { skip, within })).place,
 };

@@ -4,6 +4,7 @@ const source = {
   state: async () => ({ documents: data.stored.map(({ summary }) => summary), legend: data.legend }),
   grammar: async () => data.grammar,
   document: async (index) => data.stored[index],
+  outline: async (index) => data.stored[index].outline,
   page: async (index, position) => data.stored[index].views[position],
   async next(skip) {
     const { index, beliefs } = state.document;
