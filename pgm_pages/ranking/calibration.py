@@ -6,13 +6,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from pgm_pages._base.arrays import Floats, Ints, softmax
-from pgm_pages.ranking.temperature import Temperature, centred, spread
+from pgm_pages.ranking.temperature import Temperature, centred, log_factors
 
 PENALTY = 2.0
 """A Gaussian prior: what a unit of squared distance costs, in held-out texts' log loss."""
 
-_POWERS = np.array([-0.5, 0.8, 0.0])
-_POWER_BOUNDS = [(-10.0, 10.0), (0.0, 1.0), (-1.0, 1.0)]
+_POWERS = np.array([-0.5, 0.8, 0.0, 0.0, 0.0])
+_POWER_BOUNDS = [(-10.0, 10.0), (0.0, 1.0), *[(-1.0, 1.0)] * 3]
 _EMBEDDING_WEIGHT = 3.0
 _FRAGMENT_WEIGHT = 0.3
 
@@ -37,6 +37,8 @@ class HeldOutScores(NamedTuple):
     """Some texts, as scored by a model that never saw them."""
 
     scores: Floats
+    """At unit spread, with any prior."""
+    spreads: Floats
     similarities: Floats
     """Texts x categories x sources with embeddings, of which there may be none."""
     known_words: Ints
@@ -64,33 +66,37 @@ def _joined(parts: list[HeldOutScores]) -> HeldOutScores:
 
 def _best_mix(held: HeldOutScores, prior: Floats) -> Floats:
     """The weight of each source's similarity, beside word scores of unit spread."""
-    scores = centred(held.scores)
-    scored = np.dstack([scores / spread(scores), held.similarities])
+    scored = np.dstack([held.scores, held.similarities])
     truth, start = Truth(held.category, held.importance), np.append(1, prior)
 
-    def objective(weights: Floats) -> float:
-        loss = truth.log_loss(scored @ weights)[0]
-        return loss + PENALTY * float(np.sum((weights / start - 1) ** 2))
+    def objective(weights: Floats) -> tuple[float, Floats]:
+        (loss, slopes), away = truth.log_loss(scored @ weights), weights / start - 1
+        gradient = np.tensordot(slopes, scored) + 2 * PENALTY * away / start
+        return loss + PENALTY * float(away @ away), gradient
 
     bounds = [(0.01, np.inf)] + [(0.0, np.inf)] * len(prior)
-    best = minimize(objective, start, method="L-BFGS-B", bounds=bounds).x
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return best[1:] / float(best[0])
 
 
 def _best_temperature(held: HeldOutScores, mix: Floats) -> Temperature:
     """The one under which the first suggestion's probability best says whether it is right."""
-    spreads = spread(centred(held.scores))
-    scores = held.scores + spreads * (held.similarities @ mix)
-    first = np.arange(len(scores)), scores.argmax(axis=1)
-    right = first[1] == held.category
-    behind = scores - scores[first][:, None]
-    behind[first] = -np.inf
+    scores = held.spreads * centred(held.scores + held.similarities @ mix)
+    factors = log_factors(scores, held.spreads, held.known_words.astype(np.int64))
+    wrong = scores.argmax(axis=1) != held.category
+    ranked = np.sort(scores, axis=1)
+    behind = ranked[:, :-1] - ranked[:, -1:]
 
-    def objective(powers: Floats) -> float:
-        rivals = np.exp(behind / Temperature(*powers).of(spreads, held.known_words))
-        against = rivals.sum(axis=1).clip(1e-300)
-        losses = np.log1p(against) - np.where(right, 0, np.log(against))
-        return float(held.importance @ losses + PENALTY * np.sum((powers - _POWERS) ** 2))
+    def objective(powers: Floats) -> tuple[float, Floats]:
+        log_odds = behind / np.exp(factors @ powers)[:, None]
+        odds = np.exp(log_odds)
+        against, away = odds.sum(axis=1).clip(1e-300), powers - _POWERS
+        losses = np.log1p(against) - wrong * np.log(against)
+        slopes = np.vecdot(odds, log_odds) * (wrong / against - 1 / (1 + against))
+        return (
+            float(held.importance @ losses + PENALTY * away @ away),
+            held.importance * slopes @ factors + 2 * PENALTY * away,
+        )
 
-    best = minimize(objective, _POWERS, method="L-BFGS-B", bounds=_POWER_BOUNDS).x
+    best = minimize(objective, _POWERS, jac=True, method="L-BFGS-B", bounds=_POWER_BOUNDS).x
     return Temperature(*best.tolist())

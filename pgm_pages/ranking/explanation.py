@@ -15,7 +15,7 @@ from pgm_pages.ranking.terms import KINDS
 if TYPE_CHECKING:
     from pgm_pages.grammar.graph import Graph
 
-EMBEDDING = "(embedding of the whole text)"
+EMBEDDING, PRIOR = "(embedding of the whole text)", "(prior odds)"
 _BIGRAM = KINDS.index("bigram")
 _WORDS_SHOWN = 10
 _BLOCK = 1024
@@ -61,10 +61,15 @@ class Explanation:
                 "log_probability": _sums(group, log_probability, len(first)),
             }
         ).join(self._sources(group, posterior, len(first)))
+        unemitted: list[Any] = [np.nan] * len(self._model.networks.states)
         if (embedding := self._scores.embedding) is not None and len(table):
             share = (self.embedding - embedding.mean()) / self._scores.temperature.item()
             row: list[Any] = [EMBEDDING, "embedding", 1, share, self.embedding]
-            table.loc[len(table)] = row + [np.nan] * len(self._model.networks.states)
+            table.loc[len(table)] = row + unemitted
+        if (prior := self._scores.prior) is not None and len(table):
+            share = prior[0, self._category] / self._scores.temperature.item()
+            row = [PRIOR, "prior", 1, share, 0.0]
+            table.loc[len(table)] = row + unemitted
         return table.sort_values("contribution", ascending=False, kind="stable", ignore_index=True)
 
     def by_occurrence(self) -> pd.DataFrame:

@@ -18,10 +18,21 @@ from pgm_pages.features.counts import Matrix
 Texts: TypeAlias = str | Sequence[str] | pd.Series | pd.DataFrame
 
 DEFAULT_SOURCE = "abstracts"
-GENERAL = "general language"
+GENERAL, CLASS = "general language", "its class"
+TITLES = "titles"
 MAX_SOURCES = 32
 # An explanation has a column for each source, beside these.
-_RESERVED = {GENERAL, "start", "end", "word", "kind", "count", "contribution", "log_probability"}
+_RESERVED = {
+    GENERAL,
+    CLASS,
+    "start",
+    "end",
+    "word",
+    "kind",
+    "count",
+    "contribution",
+    "log_probability",
+}
 
 
 @dataclass(frozen=True, eq=False)

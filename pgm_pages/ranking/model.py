@@ -9,18 +9,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pgm_pages._base.arrays import Floats, Ints, softmax
+from pgm_pages._base.arrays import Floats, Ints
 from pgm_pages._base.storage import migration, require, storable
 from pgm_pages.documents.labels import Category, LabelMatcher, names_index
 from pgm_pages.features.tokens import tokenize
 from pgm_pages.ranking.embeddings import EmbeddingScore
 from pgm_pages.ranking.networks import Networks
+from pgm_pages.ranking.prior import Prior
 from pgm_pages.ranking.scheme import Scheme, is_uri
 from pgm_pages.ranking.temperature import Temperature, centred, spread
 from pgm_pages.ranking.terms import Lexicon
 
-# A batch's texts x categories scores stay in the processor's cache.
-_BATCH_CELLS = 1 << 19
+# A batch's texts x categories scores take 16 MB; larger batches would share more of their words.
+_BATCH_CELLS = 1 << 21
 
 
 class Scores(NamedTuple):
@@ -28,18 +29,20 @@ class Scores(NamedTuple):
     """Texts x categories: the log probability of all the evidence in each network."""
     embedding: Floats | None
     """The part of that which the embedding brings."""
+    prior: Floats | None
+    """What is added to that for each category, before the temperature."""
     temperature: Floats
     """A column."""
+    tempered: Floats
+    """Log posterior odds against the average category."""
     known_words: Ints
 
     @property
-    def tempered(self) -> Floats:
-        """Log posterior odds against the average category."""
-        return centred(self.log_likelihood) / self.temperature
-
-    @property
     def probabilities(self) -> Floats:
-        return softmax(self.tempered)
+        odds: Floats = self.tempered - self.tempered.max(axis=1, keepdims=True)
+        np.exp(odds, out=odds)
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
 
 @storable("category model")
@@ -53,6 +56,7 @@ class RankingModel:
     temperature: Temperature
     embedding: EmbeddingScore | None
     scheme: Scheme | None = None
+    prior: Prior | None = None
 
     def __post_init__(self) -> None:
         size = len(set(self.categories))
@@ -62,6 +66,7 @@ class RankingModel:
         require(isinstance(self.temperature, Temperature), "temperature")
         require(self.embedding is None or len(self.embedding.sizes) == size, "embeddings")
         require(self.scheme is None or len(self.scheme.parents) == size, "scheme")
+        require(self.prior is None or self.prior.log_odds.shape[1] == size, "prior")
 
     @cached_property
     def index(self) -> pd.Index:
@@ -87,17 +92,22 @@ class RankingModel:
 
     def scores(self, texts: pa.LargeStringArray) -> Scores:
         encoded = self.lexicon.encode(tokenize(texts))
-        scores = self.networks.log_likelihood(encoded)
-        spreads = spread(centred(scores))
-        temperature = self.temperature.of(spreads, encoded.known_words)
-        if self.embedding is None:
-            return Scores(scores, None, temperature, encoded.known_words)
-        embedding = np.zeros_like(scores)
-        if (rows := np.flatnonzero(encoded.known_words)).size:
-            # Scaled by the spread, the embedding keeps its say beside any number of words.
-            near = spreads[rows] * self.embedding.evidence(texts.take(rows).to_pylist())
-            embedding[rows] = near - near.max(axis=1, keepdims=True)
-        return Scores(scores + embedding, embedding, temperature, encoded.known_words)
+        likelihood, known_words = self.networks.log_likelihood(encoded), encoded.known_words
+        # Scaled by the spread, the embedding and the prior keep their say beside many words.
+        spreads, embedding, prior = spread(likelihood), None, None
+        if self.embedding is not None:
+            embedding = np.zeros_like(likelihood)
+            if (rows := np.flatnonzero(known_words)).size:
+                near = spreads[rows] * self.embedding.evidence(texts.take(rows).to_pylist())
+                embedding[rows] = near - near.max(axis=1, keepdims=True)
+            likelihood += embedding
+        scores = centred(likelihood)
+        if self.prior is not None:
+            prior = self.prior.of(known_words, spreads)
+            scores += prior
+        temperature = self.temperature.of(scores, spreads, known_words)
+        scores /= temperature
+        return Scores(likelihood, embedding, prior, temperature, scores, known_words)
 
 
 @migration("ranking model")

@@ -12,7 +12,7 @@ from scipy.special import logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from pgm_pages._base import storage
-from pgm_pages._base.arrays import Floats, Ints, softmax
+from pgm_pages._base.arrays import Floats, Ints
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.documents.labels import Category, LabelMatcher, is_missing, names_index
 from pgm_pages.errors import InputError, NotFittedError, PgmPagesWarning, SettingError, listing
@@ -134,16 +134,19 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             from pgm_pages.ranking.training import learn
 
             embeddings = None if self.embeddings is None else os.fspath(self.embeddings)
-            networks, temperature, embedding = learn(table, lexicon, encoded, embeddings)
+            parents = subjects.parents if subjects else None
+            networks, temperature, embedding, prior = learn(
+                table, lexicon, encoded, embeddings, parents
+            )
         else:
             options = {"transitions": self.transitions, "shared_vocabulary": self.shared_vocabulary}
             networks = classic_networks(table, encoded.counts(), **options)
-            temperature, embedding = Temperature(), None
+            temperature, embedding, prior = Temperature(), None, None
         find = LabelMatcher(table.categories).find
         given = {find(c): str(text) for c, text in captions.items() if not is_missing(text)}
         names = [given.get(position, "") for position in range(len(table.categories))]
         self._model = RankingModel(
-            table.categories, names, lexicon, networks, temperature, embedding, subjects
+            table.categories, names, lexicon, networks, temperature, embedding, subjects, prior
         )
         return self
 
@@ -183,9 +186,8 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise SettingError(f"`threshold` is a probability from 0 to 1, not {threshold!r}")
         order, chances, known, likely = [], [], [], []
         for batch in model.batches(array):
-            scores = batch.tempered
-            probabilities = softmax(scores)
-            order.append(_best_columns(scores, top))
+            probabilities = batch.probabilities
+            order.append(_best_columns(batch.tempered, top))
             chances.append(np.take_along_axis(probabilities, order[-1], axis=1))
             known.append(batch.known_words)
             if scheme and scheme.classes:
@@ -340,7 +342,8 @@ class CategoryRanker(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _table(self, texts: Texts, values: Callable[[Scores], Floats]) -> pd.DataFrame:
         array, index = as_texts(texts)
-        rows = np.vstack([values(batch) for batch in self.model_.batches(array)])
+        parts = [values(batch) for batch in self.model_.batches(array)]
+        rows = parts[0] if len(parts) == 1 else np.vstack(parts)
         return pd.DataFrame(rows, index, self.classes_, copy=False)
 
     def _explanation(self, text: str, category: Category) -> Explanation:

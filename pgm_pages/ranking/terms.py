@@ -18,6 +18,7 @@ from pgm_pages._base.storage import migration, require, storable
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.tokens import Tokens
 from pgm_pages.features.vocabulary import Vocabulary
+from pgm_pages.ranking.spellings import Spellings
 
 KINDS = ("stem", "spelling", "prefix", "bigram")
 PREFIX_LETTERS = 4
@@ -80,6 +81,8 @@ class Lexicon:
     """Each stem's position in `prefixes`, or -1."""
     bigrams: Ints
     """Ascending: the first stem times the number of stems, plus the second."""
+    compounds: bool = False
+    """Whether an unknown word is read as a known one that begins or ends it."""
 
     def __post_init__(self) -> None:
         stems = len(self.stems)
@@ -108,6 +111,7 @@ class Lexicon:
             prefixes.tolist(),
             prefix.astype(np.int32),
             np.unique(bigrams),
+            compounds=language is not None,
         )
 
     def __len__(self) -> int:
@@ -140,11 +144,13 @@ class Lexicon:
         """A word is known if its stem is. The others are dropped."""
         words = tokens.words
         first_bigram, width = self._first_column[-2:].tolist()
-        spelling = self._spelling.get_indexer(pd.Index(words, dtype=object))
+        spelling = self._spelling.find(words)
         # Stemming costs more than all the rest, so it is kept for spellings never seen before.
         unseen = np.flatnonzero(spelling < 0)
         form = spelling + len(self.stems)
         form[unseen] = self.stems.columns([words[word] for word in unseen.tolist()])
+        if self.compounds:
+            tokens, form = self._with_compounds(tokens, form)
         terms = self._form_terms.take(form, axis=0)
         keys, ends, known_words = _adjacent(
             tokens.ids, tokens.offsets, terms[:, 0].copy(), len(self.stems)
@@ -157,6 +163,21 @@ class Lexicon:
         return EncodedTexts(
             tokens, terms, sparse.csr_array(bigrams, shape), ends[found], known_words
         )
+
+    def _with_compounds(self, tokens: Tokens, form: Ints) -> tuple[Tokens, Ints]:
+        """A guess at a word's part counts only in a text that has a known word."""
+        ids, offsets, words = tokens
+        is_known, stops = form >= 0, frozenset(self.stems.stop_words)
+        unknown = [at for at in np.flatnonzero(~is_known).tolist() if words[at] not in stops]
+        part = self._spelling.find_part([words[at] for at in unknown])
+        if (part < 0).all():
+            return tokens, form
+        form = np.append(form, -1)
+        form[unknown] = np.where(part < 0, -1, part + len(self.stems))
+        known = np.diff(np.searchsorted(np.flatnonzero(is_known[ids]), offsets))
+        if not known.all():
+            ids = np.where(known.repeat(np.diff(offsets)), ids, len(words))
+        return Tokens(ids, offsets, [*words, ""]), form
 
     @cached_property
     def _first_column(self) -> Ints:
@@ -173,8 +194,8 @@ class Lexicon:
         return np.vstack([terms, [-1, -1, -1]]).astype(np.int32)
 
     @cached_property
-    def _spelling(self) -> pd.Index:
-        return pd.Index(self.spellings, dtype=object)
+    def _spelling(self) -> Spellings:
+        return Spellings(self.spellings)
 
     @cached_property
     def _bigram(self) -> pd.Index:

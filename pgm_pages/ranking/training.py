@@ -5,23 +5,31 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.optimize import minimize
 
 from pgm_pages._base.arrays import Bools, Floats, Ints
 from pgm_pages.features.counts import Matrix
 from pgm_pages.features.tokens import tokenize
-from pgm_pages.ranking.calibration import PENALTY, HeldOutScores, Truth, calibrate
+from pgm_pages.ranking.calibration import HeldOutScores, Truth, calibrate
+from pgm_pages.ranking.cells import Cells
 from pgm_pages.ranking.embeddings import EmbeddingScore, Vectors
-from pgm_pages.ranking.inputs import Records
-from pgm_pages.ranking.multipliers import PRIOR, Multipliers
+from pgm_pages.ranking.inputs import TITLES, Records
+from pgm_pages.ranking.multipliers import Multipliers
 from pgm_pages.ranking.networks import Networks
+from pgm_pages.ranking.prior import Prior, prior_features
 from pgm_pages.ranking.products import compact
 from pgm_pages.ranking.temperature import Temperature, centred, spread
 from pgm_pages.ranking.terms import KINDS, EncodedTexts, Lexicon
 
 FOLDS = 4
 MAX_HELD_OUT = 4000
-_ITERATIONS = 40
+"""Texts of the main source; titles are short, and may be three times as many."""
+_COMMON = 60
+"""A category's records beyond this many do not make it likelier."""
+_PENALTY = 12.0
+"""A Gaussian prior on the weights, which matters with few records."""
+_ITERATIONS = 50
 _SHARPNESS = 2.0
 _FRAGMENT_WORDS = (3, 6, 12, 24)
 
@@ -30,6 +38,7 @@ class Learned(NamedTuple):
     networks: Networks
     temperature: Temperature
     embedding: EmbeddingScore | None
+    prior: Prior | None
 
 
 class _Fold(NamedTuple):
@@ -41,95 +50,143 @@ class _Fold(NamedTuple):
 
 
 def learn(
-    records: Records, lexicon: Lexicon, encoded: EncodedTexts, embeddings: str | None
+    records: Records,
+    lexicon: Lexicon,
+    encoded: EncodedTexts,
+    embeddings: str | None,
+    parents: Ints | None,
 ) -> Learned:
-    counts, kinds = encoded.counts(), lexicon.kinds
-    fold_of, is_held = held_out(records, encoded.known_words)
+    """With `parents`, from a scheme, a prior is learned too. Without, it is uniform."""
+    counts, kinds, uniform = encoded.counts(), lexicon.kinds, parents is None
+    fold_of, is_held = held_out(records, encoded.known_words, None if uniform else _COMMON)
     vectors = None if embeddings is None else Vectors(embeddings, records, is_held)
     folds = []
     for fold in np.unique(fold_of[is_held]):
-        multipliers = Multipliers(records, counts, kinds, fold_of != fold)
+        multipliers = Multipliers(Cells.of(records, counts, kinds, fold_of != fold, parents))
         rows: Ints = np.flatnonzero(is_held & (fold_of == fold))
         folds.append(_Fold(multipliers, fold_of != fold, rows, _seen(counts[rows], multipliers)))
-    # Every category weighs the same, whatever its number of records: the prior is uniform.
-    sizes = np.bincount(records.category, is_held)
-    importance = is_held * is_held.sum() / max(np.count_nonzero(sizes), 1)
-    truth = Truth(records.category, importance / sizes.clip(1)[records.category])
-    weights = _learn_weights(folds, len(records.sources), truth)
+    everything = np.ones(len(records), bool)
+    final = Multipliers(Cells.of(records, counts, kinds, everything, parents))
+    is_long = records.source == records.main_source
+    truth = Truth(records.category, _importance(records, is_held, is_long, uniform))
+    sizes = None if uniform else prior_features(records.sizes())
+    weights, log_odds = _learn_weights(folds, final.initial_weights, truth, is_long, sizes)
+    prior = None
+    if folds and not uniform:
+        scored = [kind for kind in (0, 1) if (is_held & (is_long == kind)).any()]
+        ends = [scored[0], scored[-1]]
+        lengths = [np.median(encoded.known_words[is_held & (is_long == kind)]) for kind in ends]
+        prior = Prior(centred(log_odds[ends]), np.sort(lengths))
 
     wholes: list[HeldOutScores] = []
     fragments: list[HeldOutScores] = []
     while folds:
         multipliers, training, rows, held = folds.pop()
-        networks, texts = multipliers.networks(weights), _fragments(records, rows)
+        networks, texts = multipliers.networks(weights, level=uniform), _fragments(records, rows)
         fragment = _seen(lexicon.encode(tokenize(texts)).counts(), multipliers)
         near: list[Floats] = [np.zeros((len(rows), len(records.categories), 0))] * 2
         if vectors:
             near = vectors.similarities(rows, texts, training)
         for parts, terms, similarities in (wholes, held, near[0]), (fragments, fragment, near[1]):
             known_words = terms @ (kinds == KINDS.index("stem"))
+            scores = centred(networks.log_mixtures(terms))
+            spreads = spread(scores)
+            levelled = (scores + (prior.of(known_words, spreads) if prior else 0)) / spreads
             parts.append(
-                HeldOutScores(
-                    networks.log_mixtures(terms), similarities, known_words, *truth.of(rows)
-                )
+                HeldOutScores(levelled, spreads, similarities, known_words, *truth.of(rows))
             )
     temperature, mix = calibrate(wholes, fragments, len(records.sources) if vectors else 0)
-    everything = np.ones(len(records), bool)
-    networks = Multipliers(records, counts, kinds, everything).networks(weights)
-    return Learned(networks, temperature, vectors.embedding(mix, everything) if vectors else None)
+    embedding = vectors.embedding(mix, everything) if vectors else None
+    return Learned(final.networks(weights, level=uniform), temperature, embedding, prior)
 
 
-def held_out(records: Records, known_words: Ints) -> tuple[Ints, Bools]:
+def held_out(records: Records, known_words: Ints, most: int | None = None) -> tuple[Ints, Bools]:
     """Each row's fold (-1: always trained on), and whether it is scored there.
 
-    Texts of the main source are scored. Their copies, and the headings of the same catalogue
-    record, leave the training rows with them, or they would give the answer away.
+    Texts of the main source and titles are scored, at `most` so many of each in a category. Their
+    copies, and the rest of the same catalogue record, leave the training rows with them, or they
+    would give the answer away.
     """
     text = records.texts.dictionary_encode().indices.to_numpy()
     table = pd.DataFrame({"text": text, "category": records.category, "work": records.work})
-    main = table[(records.source == records.main_source) & (known_words > 0)]
-    main = main.drop_duplicates("text").sample(frac=1, random_state=0)
-    main = main[main.groupby("category")["text"].transform("size") > 1]
-    turn = main.groupby("category").cumcount().sort_values(kind="stable").head(MAX_HELD_OUT)
-    chosen = main.loc[turn.index].assign(fold=(turn + main["category"]) % FOLDS)
-    if chosen["category"].nunique() < 2:
-        chosen = chosen.head(0)
-    fold = table["text"].map(chosen.set_index("text")["fold"])
-    by_work = fold[records.work >= 0].groupby(table["work"]).transform("first")
-    fold_of = fold.fillna(by_work).fillna(-1).to_numpy(int)
-    return fold_of, table.index.isin(chosen.index)
+    fold, is_scored = pd.Series(np.nan, table.index), np.zeros(len(table), bool)
+    titles = {at: 3 * MAX_HELD_OUT for at, name in enumerate(records.sources) if name == TITLES}
+    for source, limit in ({records.main_source: MAX_HELD_OUT} | titles).items():
+        rows = table[(records.source == source) & (known_words > 0)]
+        rows = rows.drop_duplicates("text").sample(frac=1, random_state=0)
+        rows = rows[rows.groupby("category")["text"].transform("size") > 1]
+        turn = rows.groupby("category").cumcount().sort_values(kind="stable").head(limit)
+        turn = turn[turn < (most or limit)]
+        chosen = rows.loc[turn.index]
+        if chosen["category"].nunique() < 2:
+            continue
+        folds = fold[turn.index].fillna((turn + chosen["category"]) % FOLDS)
+        fold = fold.fillna(table["text"].map(folds.set_axis(pd.Index(chosen["text"]))))
+        fold = fold.fillna(fold[records.work >= 0].groupby(table["work"]).transform("first"))
+        is_scored[chosen.index] = True
+    return np.asarray(fold.fillna(-1), int), is_scored
 
 
-def _learn_weights(folds: list[_Fold], sources: int, truth: Truth) -> Floats:
-    """Maximise the held-out probability of the true categories, at equal spread of the scores."""
-    prior = np.tile(list(PRIOR.values()), (sources, 1))
+def _importance(records: Records, is_held: Bools, is_long: Bools, uniform: bool) -> Floats:
+    """Each scored row's weight. Sources weigh the same, as do categories under a uniform prior."""
+    weights = is_held.astype(float)
+    if uniform:
+        weights /= np.bincount(records.cell, weights).clip(1)[records.cell]
+    weights /= np.bincount(is_long, weights, 2).clip(1e-9)[is_long.astype(int)]
+    return np.asarray(weights * is_held.sum() / max(weights.sum(), 1e-9))
+
+
+def _learn_weights(
+    folds: list[_Fold], initial: Floats, truth: Truth, is_long: Bools, sizes: Matrix | None
+) -> tuple[Floats, Floats]:
+    """Maximise the held-out probability of the true categories, at equal spread of the scores.
+
+    Short and long texts each have a sharpness and, given the categories' `sizes`, a log prior
+    that is linear in those, which is returned with the weights.
+    """
     if not folds:
-        return prior
-    # A category that is never the answer here must not teach the weights to suppress its like.
-    rivals = np.unique(truth.category[truth.importance > 0])
+        return initial, np.empty(0)
+    if sizes is None:
+        # A category that is never the answer here must not teach the weights to suppress its like.
+        rivals = np.unique(truth.category[truth.importance > 0])
+        sizes = sparse.csr_array((len(rivals), 0))
+    else:
+        rivals = np.arange(sizes.shape[0])
     truth = truth._replace(category=np.searchsorted(rivals, truth.category))
-    start = np.append(prior, np.log(_SHARPNESS))
+    start = np.concatenate(
+        [initial.ravel(), [np.log(_SHARPNESS)] * 2, np.zeros(2 * sizes.shape[1])]
+    )
+
+    def unpacked(point: Floats) -> tuple[Floats, Floats, Floats]:
+        weights, sharpness, by_size = np.split(point, [initial.size, initial.size + 2])
+        return weights.reshape(initial.shape), np.exp(sharpness), by_size.reshape(2, -1) @ sizes.T
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        loss, gradient = PENALTY * np.sum((point - start) ** 2), 2 * PENALTY * (point - start)
-        sharpness = np.exp(point[-1])
+        loss, gradient = _PENALTY * np.sum((point - start) ** 2), 2 * _PENALTY * (point - start)
+        weights, sharpnesses, priors = unpacked(point)
         for multipliers, _, rows, counts in folds:
-            scores, to_weights = multipliers.scores(point[:-1].reshape(prior.shape), counts)
-            levelled = centred(scores[:, rivals])
+            kind = np.eye(2)[is_long[rows].astype(int)]
+            sharpness = kind @ sharpnesses[:, None]
+            scores, to_weights = multipliers.scores(weights, counts)
+            levelled = centred(scores.take(rivals, axis=1))
             spreads = spread(levelled)
             levelled /= spreads
-            part, slopes = truth.of(rows).log_loss(sharpness * levelled)
+            part, slopes = truth.of(rows).log_loss(sharpness * levelled + kind @ priors)
+            by_size = kind.T @ slopes @ sizes
             outward = np.vecdot(slopes, levelled)[:, None]
-            slopes -= outward * np.maximum(levelled, 0) ** 3 / len(rivals)
+            above = np.maximum(levelled, 0)
+            slopes -= outward * above * above * above / len(rivals)
             by_score = np.zeros_like(scores)
             by_score[:, rivals] = centred(slopes * sharpness / spreads)
             loss += part
-            gradient += np.append(to_weights(by_score), sharpness * outward.sum())
+            parts = to_weights(by_score), kind.T @ (sharpness * outward), by_size
+            gradient += np.concatenate([part.ravel() for part in parts])
         return loss / truth.importance.sum(), gradient / truth.importance.sum()
 
-    options = {"maxiter": _ITERATIONS}
+    options = {"maxiter": _ITERATIONS, "maxcor": 30}
     best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
-    return np.asarray(best.x[:-1].reshape(prior.shape))
+    weights, sharpnesses, priors = unpacked(best.x)
+    return weights, priors / sharpnesses[:, None]
 
 
 def _seen(counts: Matrix, multipliers: Multipliers) -> Matrix:

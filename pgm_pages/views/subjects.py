@@ -42,12 +42,12 @@ if TYPE_CHECKING:
     from pgm_pages.ranking.ranker import CategoryRanker
 
 MAX_WORDS = 1000
-_ON_RAILS = range(3, 6)
+_ON_RAILS = range(3, 7)
 """Fewer states make a plain diagram, and more do not fit side by side."""
 _SIDING = 80
-_GAP = 14
+_GAP = 6
 _FOR, _AGAINST = "#ffc400", "#9aa3d0"
-_CARD = 180
+_CARD, _NARROWEST = 180, 142
 _LINE = 27
 
 
@@ -57,7 +57,8 @@ def category_network(ranker: "CategoryRanker", category: Hashable) -> Picture:
     graph, palette = ranker.graph(category), _source_colours(ranker)
     names = distinct_names((state for state in graph if state not in (START, END)), 100)
     on_rails = len(names) in _ON_RAILS
-    width = min(_CARD, (WIDTH - 2 * _SIDING + _GAP) / len(names) - _GAP) if on_rails else _CARD
+    share = (WIDTH - 2 * _SIDING + _GAP) / len(names) - _GAP
+    width = min(_CARD, max(share, _NARROWEST)) if on_rails else _CARD
     words = {state: graph.nodes[state]["words"] for state in names}
     rows, cards = max(map(len, words.values())), []
     for state, table in words.items():

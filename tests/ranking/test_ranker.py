@@ -11,6 +11,7 @@ from sklearn.utils import estimator_checks
 
 import pgm_pages as pp
 from pgm_pages.models import locate
+from pgm_pages.network.categories import log_probability
 from pgm_pages.ranking import evaluate_ranking, model
 from tests.ranking import shelf
 
@@ -37,6 +38,13 @@ def test_a_text_with_no_known_word_gets_the_prior(ranker, text):
     assert ranked["probability"].tolist() == [0.25] * 4
     assert not ranked["known_words"].any()
     assert ranker.predict([text, "comets"]).isna().tolist() == [True, False]
+
+
+def test_an_unknown_compound_is_read_as_its_known_part_but_never_alone(default):
+    texts = ["book cometshower", "book minicomets", "book comets", "cometshower", "book"]
+    assert default.rank(texts, top=1)["known_words"].tolist() == [2, 2, 2, 0, 1]
+    assert default.predict(texts[:2]).tolist() == ["QB", "QB"]
+    assert default.explain(texts[1], "QB")["word"].iloc[0] == "minicomets"
 
 
 def test_batches_change_nothing(ranker, monkeypatch):
@@ -182,13 +190,18 @@ def test_evaluation_by_hand():
 
 def test_the_bundled_model():
     ranker = pp.load("lcc")
-    assert locate("lcc").stat().st_size < 10_000_000
+    assert locate("lcc").stat().st_size < 20_000_000
     assert ranker.captions_.str.len().all()
     texts = [
         "The orbits of comets",
         "A guide to pruning fruit trees",
         "Gothic cathedrals of France",
+        "The life of Richard Wagner",
     ]
-    assert ranker.predict(texts).tolist() == ["QB", "SB", "NA"]
-    card = locate("lcc").with_suffix(".md").read_text("utf-8")
-    assert set(ranker.classes_) <= set(card.split())
+    assert ranker.predict(texts).tolist() == ["QB", "SB", "NA", "ML"]
+    assert (len(ranker.classes_), len(ranker.scheme_["(all)"])) == (220, 21)
+    assert all(caption for node, caption in ranker.scheme_.nodes(data="caption") if node != "(all)")
+    assert ranker.rank("An introduction")["likely"].iloc[0] == "nothing"
+    network, observed = ranker.unroll(texts[1], "SB")
+    expected = ranker.log_likelihood(texts[1]).loc[0, "SB"]
+    assert log_probability(network, observed) == pytest.approx(expected, abs=1e-9)
