@@ -18,6 +18,8 @@ def main() -> None:
     # Libraries make a great many lasting objects as they load. Searching those for garbage, again
     # and again and once more at exit, would take a quarter of the time for one book.
     gc.set_threshold(50_000)
+    if sys.argv[1:2] == ["classify"]:
+        gc.disable()  # until `streams` has the first results
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     _announce_compiling()

@@ -1,7 +1,9 @@
 """Carrying out a job over a collection, and telling the user how it went."""
 
-from collections.abc import Iterator, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +26,7 @@ def carried_out(
     with running(inputs, job, workers, output) as run:
         try:
             with progress(activity, unit="pages") as advance:
-                run.work(advance)
+                run.work(partial(_advanced, advance))
         except KeyboardInterrupt:
             if output:
                 note("The same command resumes from here.")
@@ -43,3 +45,10 @@ def carried_out(
     note_passed_over(run.passed_over)
     retry = ". The same command retries only those" if output else ""
     raise_failures(run.failures, f"; the output holds the rest{retry}")
+
+
+def _advanced(advance: Callable[[int], None], pages: int) -> None:
+    if not gc.isenabled():  # by now the libraries and the model are loaded, and they will stay
+        gc.freeze()
+        gc.enable()
+    advance(pages)

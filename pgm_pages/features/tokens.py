@@ -100,8 +100,8 @@ def _word_characters() -> Bools:
     characters = np.arange(sys.maxunicode + 1, dtype=np.uint32).view("U1")
     is_word = np.strings.isalnum(characters)
     # Past the first two planes, the only marks are variation selectors.
-    candidates = np.flatnonzero(~is_word[:0x20000]).tolist()
-    is_word[[c for c in candidates if unicodedata.category(chr(c))[0] == "M"]] = True
+    candidates = filter(str.isprintable, characters[1:0x20000][~is_word[1:0x20000]].tolist())
+    is_word[[ord(c) for c in candidates if unicodedata.category(c)[0] == "M"]] = True
     return is_word
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import Stemmer
 from scipy import sparse
-from scipy.special import entr
 
 from pgm_pages._base.arrays import Bools, Floats, Ints, normalise
 from pgm_pages._base.storage import require, storable
@@ -160,6 +159,8 @@ def information_gain(counts: Matrix, labels: Ints) -> Floats:
     )
     present = (membership @ counts.sign()).toarray().T
     pages = np.bincount(labels[known]).astype(float)
+
+    from scipy.special import entr  # slow to import, and only training needs it
 
     def total_entropy(by_label: Floats) -> Floats:
         return np.asarray(by_label.sum(axis=-1) * entr(normalise(by_label)).sum(axis=-1))

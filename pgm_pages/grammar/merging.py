@@ -13,10 +13,9 @@ disables another, so the fixed point does not depend on the order.
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from pgm_pages._base.arrays import Ints
@@ -34,6 +33,8 @@ class Merge(NamedTuple):
 
 def path_graph(labels: Ints, offsets: Ints) -> Graph:
     """The grammar that accepts just these documents. Node t is page t; `category` is its label."""
+    import networkx as nx  # slow to import, and labelling does not need it
+
     graph: Graph = nx.DiGraph()
     graph.add_nodes_from([START, END])
     graph.add_nodes_from((page, {"category": label}) for page, label in enumerate(labels.tolist()))
@@ -67,7 +68,9 @@ def merged_states(labels: Ints, offsets: Ints) -> tuple[Ints, Ints]:
     opens[offsets[:-1]] = True
     run = np.cumsum(opens) - 1
     graph = path_graph(labels[opens], np.append(run[offsets[:-1]], run[-1] + 1))
-    groups: nx.utils.UnionFind[State] = nx.utils.UnionFind(range(run[-1] + 1))
+    from networkx.utils import UnionFind
+
+    groups: UnionFind[State] = UnionFind(range(run[-1] + 1))
     for merge in merge_states(graph):
         groups.union(merge.kept, merge.absorbed)
     group = np.array([groups[index] for index in range(run[-1] + 1)])
@@ -95,7 +98,7 @@ def _merges_around(graph: Graph, node: State) -> list[Merge]:
         return []
     return [
         Merge("neighbours", node, other, None)
-        for other in nx.all_neighbors(graph, node)
+        for other in chain(graph.pred[node], graph.succ[node])
         if other != node and _category(graph, other) == _category(graph, node)
     ] or [
         *_v_merges(graph, graph.succ[node], "shared predecessor", node),

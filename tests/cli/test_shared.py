@@ -33,6 +33,13 @@ def test_every_example_in_the_help_can_be_parsed(name):
         GROUP.commands[command].make_context(command, arguments)
 
 
+def test_labelling_imports_nothing_that_only_training_needs():
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    result = run_process("classify", "pages.csv", "--outline", before=report)
+    assert result.returncode == 0
+    assert not {"sklearn", "networkx", "pgmpy", "scipy.special"} & set(result.stderr.split())
+
+
 def test_version():
     assert run("--version").stdout == f"pgm-pages {pp.__version__}\n"
 
