@@ -1,5 +1,6 @@
 """Small models and documents, and the slow, obvious answers to hold the fast ones against."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -31,7 +32,7 @@ def labelled(*documents, text=lambda label: ""):
 
 
 def random_trellis(seed, pages=None, scale=2.0):
-    """One document, under a chain with any mix of zeros, a floor, shared categories and steps."""
+    """One document, under any mix of zeros, a floor, shared categories, hosts and step evidence."""
     random = np.random.default_rng(seed)
     states = random.integers(1, 7)
     category = np.unique(np.sort(random.integers(0, states, states)), return_inverse=True)[1]
@@ -47,6 +48,9 @@ def random_trellis(seed, pages=None, scale=2.0):
     page = random.normal(size=(pages, width)) * scale
     page[random.random(page.shape) < random.choice([0, 0.2])] = -np.inf
     opening = random.normal(size=(pages, category.max() + 1)) * 10 if seed % 2 else None
+    if seed % 5 > 2:
+        host = np.where(random.random(states) < 0.5, category, random.choice(category, states))
+        chain = replace(chain, host=host)
     return Trellis(chain, Evidence(page, opening), np.array([0, pages]))
 
 
@@ -62,8 +66,9 @@ def enumerate_paths(trellis):
         scores += np.log(chain.transitions[paths[:, :-1], paths[:, 1:]]).sum(axis=1)
     scores += page[np.arange(len(page)), columns].sum(axis=1)
     if opening is not None:
-        steps = opening[np.arange(1, len(page)), categories[:, 1:]]
-        scores += (steps * (categories[:, 1:] != categories[:, :-1])).sum(axis=1)
+        parts = chain.part[paths]
+        steps = opening[np.arange(1, len(page)), parts[:, 1:]]
+        scores += (steps * (parts[:, 1:] != parts[:, :-1])).sum(axis=1)
     return paths, scores
 
 

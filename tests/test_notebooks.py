@@ -50,7 +50,7 @@ CLAIMS = {
         "learned.parameter_history_['emissions']['loaded']['6'][1] < 0.4",
         "stuck.emissions_.diff().abs().max(axis=None) < 1e-9",
         "abs(blind.emissions_['6'].max() - 0.5) < 0.05",
-        "(seasons.parameter_history_['means'].iloc[-1] - [5, 15]).abs().max() < 0.5",
+        "(seasons.means_['value'] - [5, 15]).abs().max() < 0.5",
     ],
     "7_naive_bayes_to_crf": [
         "errors['the default'] < errors['HMM'] > errors['and headings']",

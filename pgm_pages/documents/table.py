@@ -240,6 +240,8 @@ def _as_table(pages: PageTable) -> pd.DataFrame:
         raise InputError(f"the page table has duplicate columns: {listing(repeated)}")
     pages = _with_standard_columns(pages)
     if "text" not in pages and "counts" not in pages:
+        if VALUE in pages and pd.api.types.is_numeric_dtype(pages[VALUE]):
+            return pages.assign(text=_one_column(pages[VALUE])["text"].array)
         raise InputError(
             f"the page table needs a `text` or a `counts` column; it has {listing(pages.columns)}"
         )

@@ -1,7 +1,6 @@
 """A category's network, unrolled over one text."""
 
 from collections.abc import Hashable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from pgmpy.factors import factor_product
@@ -9,9 +8,7 @@ from pgmpy.factors.discrete import DiscreteFactor
 from pgmpy.models import DiscreteBayesianNetwork
 
 from pgm_pages._base.arrays import Floats
-from pgm_pages.network.cpds import binary, network_of, table
-
-Unrolled: TypeAlias = tuple[DiscreteBayesianNetwork, dict[str, Hashable]]
+from pgm_pages.network.cpds import Unrolled, binary, network_of, table
 
 ANOTHER = "(another term)"
 
@@ -41,7 +38,7 @@ def unroll_category(
     if embedding is not None:
         cpds.append(binary("E", np.exp(np.asarray(embedding)), {}))
         observed["E"] = 1
-    return network_of(cpds), observed
+    return Unrolled(network_of(cpds), observed)
 
 
 def log_probability(network: DiscreteBayesianNetwork, observed: dict[str, Hashable]) -> float:

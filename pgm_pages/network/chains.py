@@ -29,9 +29,8 @@ from pgm_pages.features.counts import Matrix
 from pgm_pages.grammar import Grammar
 from pgm_pages.inference import NoPathError, Trellis
 from pgm_pages.inference.switch import Switch
-from pgm_pages.network.cpds import DynamicNetwork, binary, network_of, observed, table
+from pgm_pages.network.cpds import DynamicNetwork, Unrolled, binary, network_of, observed, table
 
-Unrolled: TypeAlias = tuple[DiscreteBayesianNetwork, dict[Hashable, Any]]
 Naming: TypeAlias = Callable[[str, int], Hashable]
 """From a kind of node and a slice, counted from 0, to the node."""
 
@@ -199,7 +198,7 @@ def unrolled_network(template: Template, seen: Observations) -> Unrolled:
             values[node("B", t)] = int(seen.starts[t])
     if template.grammar.has_end:
         observe(binary("End", np.append(chain.end, 0.0), {node("X", pages - 1): template.states}))
-    return network_of(cpds), values
+    return Unrolled(network_of(cpds), values)
 
 
 def markov_chain(

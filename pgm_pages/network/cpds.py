@@ -1,7 +1,7 @@
 """Conditional probability tables, from arrays whose last axis is the node's own."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from pgmpy.factors.discrete import TabularCPD
@@ -27,6 +27,15 @@ class Network(_Drawn, DiscreteBayesianNetwork):  # type: ignore[misc]
 
 class DynamicNetwork(_Drawn, DynamicBayesianNetwork):  # type: ignore[misc]
     pass
+
+
+class Unrolled(NamedTuple):
+    network: DiscreteBayesianNetwork
+    observed: dict[Any, Any]
+    """The value of each observed node."""
+
+    def _repr_svg_(self) -> str:
+        return str(self.network._repr_svg_())
 
 
 def table(

@@ -24,12 +24,12 @@ from pgm_pages._base.arrays import Floats
 from pgm_pages._base.atomic import PathLike, writing
 from pgm_pages.documents.labels import names_index
 from pgm_pages.documents.table import Documents
-from pgm_pages.errors import InputError, OutputError, listing
+from pgm_pages.errors import InputError, OutputError
 from pgm_pages.grammar import END
 from pgm_pages.inference import Evidence, NoPathError, Trellis
-from pgm_pages.network.chains import Unrolled
-from pgm_pages.network.cpds import Parents, network_of
+from pgm_pages.network.cpds import Parents, Unrolled, network_of
 from pgm_pages.network.cpds import observed as observed_child
+from pgm_pages.network.trails import require_nodes, trails
 
 Spellings: TypeAlias = dict[str, dict[Hashable, str]]
 """For each node, how the file spells each of its states."""
@@ -140,7 +140,7 @@ def write_network(
 
 def node_table(network: DiscreteBayesianNetwork, node: str) -> pd.DataFrame:
     """P(node | parents), with a row for each setting of the parents."""
-    _require_nodes(network, [node])
+    require_nodes(network, [node])
     return factor_table(network.get_cpds(node))
 
 
@@ -158,7 +158,7 @@ def factor_table(factor: DiscreteFactor) -> pd.DataFrame:
 
 def markov_blanket(network: DiscreteBayesianNetwork, node: str) -> list[str]:
     """The node's parents, its children and their other parents, in the network's order."""
-    _require_nodes(network, [node])
+    require_nodes(network, [node])
     blanket = set(network.get_markov_blanket(node))
     return [other for other in network if other in blanket]
 
@@ -167,16 +167,7 @@ def d_separated(
     network: DiscreteBayesianNetwork, a: str, b: str, given: Collection[str] = ()
 ) -> bool:
     """Whether the arcs alone make two nodes independent, once the `given` ones are observed."""
-    _require_nodes(network, [a, b, *given])
-    if a == b or a in given or b in given:
-        raise InputError("d-separation is between two different nodes, neither of them given")
-    return not network.is_dconnected(a, b, observed=list(given))
-
-
-def _require_nodes(network: DiscreteBayesianNetwork, nodes: Iterable[str]) -> None:
-    for node in nodes:
-        if node not in network:
-            raise InputError(f"the network has no node {node!r}; it has {listing(network)}")
+    return all(trail.blocked_at is not None for trail in trails(network, a, b, given, most=1))
 
 
 class _Format(NamedTuple):

@@ -28,7 +28,7 @@ from pgm_pages.ranking.terms import Lexicon
 
 if TYPE_CHECKING:
     from pgm_pages.grammar.graph import Graph
-    from pgm_pages.network.categories import Unrolled
+    from pgm_pages.network.cpds import Unrolled
 
 MAX_CATEGORIES = 20_000
 

@@ -10,35 +10,33 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from pgm_pages._base import storage
 from pgm_pages._base.atomic import PathLike
 from pgm_pages.documents.known import Known, Starts
-from pgm_pages.documents.labels import encode_labels, names_index, true_labels
+from pgm_pages.documents.labels import encode_labels, true_labels
 from pgm_pages.documents.table import Documents, PageTable
-from pgm_pages.errors import InputError, NotFittedError, SettingError, warn_of
+from pgm_pages.errors import InputError, SettingError, warn_of
 from pgm_pages.grammar import Grammar, State
+from pgm_pages.sequence.attributes import FittedAttributes
 from pgm_pages.sequence.labelling import classify, label_pages
 from pgm_pages.sequence.migration import PageModel
 from pgm_pages.sequence.model import EngineName
 from pgm_pages.sequence.outlining import outline
 from pgm_pages.sequence.posterior import Posterior
 from pgm_pages.sequence.sampling import sample_documents
-from pgm_pages.sequence.scores import potential_rows
-from pgm_pages.sequence.stack import DOCUMENT, TEXT
 from pgm_pages.sequence.training import Fit, Settings
 from pgm_pages.sequence.training.em import MAX_ITERATIONS, MIN_GAIN_PER_PAGE
 from pgm_pages.sequence.training.tables import Row, Table, model_from_tables
 from pgm_pages.sequence.words import telling_words
-from pgm_pages.sources import Potentials, Source
-from pgm_pages.sources.headings import heading_table
+from pgm_pages.sources import Source
 
 if TYPE_CHECKING:
     from pgmpy.models import DynamicBayesianNetwork
 
     from pgm_pages.grammar.graph import Graph
-    from pgm_pages.network.chains import Unrolled
+    from pgm_pages.network.cpds import Unrolled
 
 MAX_CATEGORIES = 500
 
 
-class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class PageClassifier(FittedAttributes, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A dynamic Bayesian network over the pages of a document. The defaults need no tuning.
 
     Parameters:
@@ -367,81 +365,6 @@ class PageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             name: clone(value, safe=False) for name, value in settings.items() if name != "init"
         }
         return type(self)(**(settings | copies))
-
-    @property
-    def model_(self) -> PageModel:
-        """The fitted parameters."""
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError("this PageClassifier is not fitted: call `fit`, or `load` a model")
-        return self._model
-
-    @property
-    def classes_(self) -> pd.Index:
-        return names_index(self.grammar_.categories)
-
-    @property
-    def grammar_(self) -> Grammar:
-        return self.model_.grammar
-
-    @property
-    def start_(self) -> pd.Series:
-        return pd.Series(self.grammar_.chain.start, names_index(self.grammar_.states), name="start")
-
-    @property
-    def transitions_(self) -> pd.DataFrame:
-        """Rows are "from". A row and its entry in `end_` sum to 1."""
-        states, table = self.grammar_.states, self.grammar_.chain.transitions
-        return pd.DataFrame(table, names_index(states, "from"), names_index(states, "to"))
-
-    @property
-    def end_(self) -> pd.Series | None:
-        """The probability of stopping in each state; None if the model has no end factor."""
-        grammar = self.grammar_
-        end = pd.Series(grammar.chain.end, names_index(grammar.states), name="end")
-        return end if grammar.has_end else None
-
-    @property
-    def sources_(self) -> list[Source]:
-        return list(self.model_.sources)
-
-    @property
-    def emissions_(self) -> pd.DataFrame:
-        """P(term | category), a row for each category or, if untied, for each state."""
-        model, words = self.model_, self.model_.words
-        if words is None:
-            raise AttributeError("this model has no table of words: no source is naive Bayes")
-        rows = names_index(model.grammar.categories if model.tied else model.grammar.states)
-        return pd.DataFrame(words.probabilities, rows, words.vocabulary.terms)
-
-    @property
-    def headings_(self) -> pd.DataFrame:
-        """The lines that the model takes for headings, the most reliable first."""
-        if self.model_.stack is None and self.model_.generative:
-            raise AttributeError("a generative model has no headings: see `emissions_`")
-        return heading_table(self.model_.sources, self.classes_)
-
-    @property
-    def weights_(self) -> pd.DataFrame:
-        """Each source's weight on a page, on a change of category and on a start, by category."""
-        sources, stack = self.model_.sources, self.model_.stack
-        rows = [(on, sources[index].name) for index, on in potential_rows(sources)]
-        index = pd.MultiIndex.from_tuples(rows, names=["on", "source"])
-        table = pd.DataFrame(stack.weights[TEXT, DOCUMENT] if stack else 1.0, index, self.classes_)
-        return table.sort_index(
-            key=lambda on: on.map(Potentials._fields.index),
-            level="on",
-            sort_remaining=False,
-            kind="stable",
-        )
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
-    def _fitted(self, fit: Fit) -> Self:
-        self._model, self.history_, self.choices_, self.parameter_history_ = fit
-        self.n_iter_ = max(len(self.history_) - 1, 0)
-        self.converged_ = self.choices_.get("converged", True)
-        return self
 
     def checked_settings(self) -> Settings:
         """The constructor's arguments, or the error that `fit` would raise for them."""

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from pgmpy.factors.discrete import DiscreteFactor
     from pgmpy.models import DiscreteBayesianNetwork
 
-    from pgm_pages.network.chains import Unrolled
+    from pgm_pages.network.cpds import Unrolled
 
 MAX_JOINT_ENTRIES = 10_000_000
 

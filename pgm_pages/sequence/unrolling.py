@@ -6,7 +6,8 @@ import numpy as np
 
 from pgm_pages._base.arrays import Floats, Ints
 from pgm_pages.errors import InputError
-from pgm_pages.network.chains import Observations, Unrolled, unrolled_network
+from pgm_pages.network.chains import Observations, unrolled_network
+from pgm_pages.network.cpds import Unrolled
 from pgm_pages.sequence.model import PageModel
 from pgm_pages.sequence.scores import PageScores
 

@@ -91,7 +91,9 @@ def _titled(title: str, sketch: Sketch) -> Sketch:
 
 def _model_tables(model: PageClassifier) -> dict[str, pd.DataFrame | pd.Series]:
     found = {"Start": model.start_, "Transitions": model.transitions_, "End": model.end_}
-    if model.model_.generative:
+    if hasattr(model, "means_"):
+        found |= {"Means": model.means_, "Variances": model.variances_}
+    if model.model_.generative and model.model_.words:
         emissions = model.emissions_
         commonest = np.argsort(-emissions.to_numpy().max(axis=0), stable=True)[:12]
         title = (

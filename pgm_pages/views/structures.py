@@ -12,6 +12,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from pgm_pages.errors import InputError
+from pgm_pages.network.cpds import Unrolled
 from pgm_pages.network.trails import Dag, Trail, trails
 from pgm_pages.ranking.ranker import CategoryRanker
 from pgm_pages.sequence.classifier import PageClassifier
@@ -30,7 +31,8 @@ HIDDEN = {
     "B": "whether a section starts",
 }
 _GAP, _DROP, _TOP = 22, 48, 34
-_TEMPLATE_PITCH = 330
+_TWO_SLICES = 330
+"""The farthest apart that two slices stand. The leaves of one may reach under the other."""
 
 
 class _Place(NamedTuple):
@@ -47,6 +49,7 @@ def structure(
 
     With `between=("C_1", "C_3")`, it shows which trails are active once `given` is observed.
     """
+    model = model.network if isinstance(model, Unrolled) else model
     expect("structure", model, PageClassifier, CategoryRanker, nx.DiGraph)
     given = [given] if isinstance(given, str) else list(given)
     if (given and not between) or (between and (isinstance(between, str) or len(between) != 2)):
@@ -58,13 +61,14 @@ def structure(
             network = _unrolled(network, min(max(_place(n).slice for n in asked), 10 * MAX_SLICES))
         return _question(network, asked[0], asked[1], asked[2:])
     ranks = isinstance(model, CategoryRanker)
+    last = max(1, *(_place(node).slice for node in network))
     leaves = [node for node in network if _is_leaf(network, node) and _place(node).slice == 1]
-    if abridged := is_template and len(leaves) > 2:
+    if abridged := last > 1 and len({_place(node).variable for node in leaves}) > 3:
         network.remove_nodes_from(leaves)
     drawing = _Drawing(network, is_template, counts_words=is_template and not ranks)
-    last = max(1, *(_place(node).slice for node in network))
     # `End` stands in the slice after the last.
-    shown = next((n for n in range(min(last + 1, MAX_SLICES), 1, -1) if drawing.fits(1, n)), 1)
+    most = 2 if abridged else min(last + 1, MAX_SLICES)
+    shown = next((n for n in range(most, 1, -1) if drawing.fits(1, n)), 1)
     body = drawing.sketch(1, shown)
     present = {_place(node).variable for node in network}
     notes = [f"{name} is {meaning}" for name, meaning in HIDDEN.items() if name in present]
@@ -246,7 +250,7 @@ class _Drawing:
             rows.setdefault(self.depth[node], []).append(node)
             widths[self.depth[node], self.slice[node]] += self._room(node)[0] + _GAP
         pitch = max(*widths.values(), 84)
-        pitch = min(pitch, _TEMPLATE_PITCH) if self.is_template else pitch
+        pitch = min(pitch, _TWO_SLICES) if last == first + 1 else pitch
         centres: dict[Hashable, Point] = {}
         top = _TOP
         for _, row in sorted(rows.items()):

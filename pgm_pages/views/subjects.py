@@ -3,13 +3,14 @@
 import re
 from collections.abc import Hashable, Iterable
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pgm_pages.grammar import END, START, State
 from pgm_pages.grammar.graph import Graph
 from pgm_pages.ranking.inputs import GENERAL
+from pgm_pages.ranking.ranker import CategoryRanker
+from pgm_pages.views.arguments import expect
 from pgm_pages.views.cards import Bar, card, card_height
 from pgm_pages.views.diagrams import Edge, Node, arc_diagram, boundary_node, diagram
 from pgm_pages.views.palette import FAINT, INK, MUTED, colours, tint
@@ -38,9 +39,6 @@ from pgm_pages.views.text_metrics import (
     text_width,
 )
 
-if TYPE_CHECKING:
-    from pgm_pages.ranking.ranker import CategoryRanker
-
 MAX_WORDS = 1000
 _ON_RAILS = range(3, 7)
 """Fewer states make a plain diagram, and more do not fit side by side."""
@@ -51,8 +49,9 @@ _CARD, _NARROWEST = 180, 142
 _LINE = 27
 
 
-def category_network(ranker: "CategoryRanker", category: Hashable) -> Picture:
+def category_network(ranker: CategoryRanker, category: Hashable) -> Picture:
     """A category's hidden Markov model: a state for each source, and its likeliest words."""
+    expect("category_network", ranker, CategoryRanker)
     category = ranker.model_.matcher.category(category)
     graph, palette = ranker.graph(category), _source_colours(ranker)
     names = distinct_names((state for state in graph if state not in (START, END)), 100)
@@ -128,8 +127,9 @@ def _rails(graph: Graph, states: list[State], cards: list[Sketch]) -> Sketch:
     return sketch
 
 
-def coloured_text(ranker: "CategoryRanker", text: str, category: Hashable) -> Picture:
+def coloured_text(ranker: CategoryRanker, text: str, category: Hashable) -> Picture:
     """The text, each word shaded by what it says for the category and underlined by its source."""
+    expect("coloured_text", ranker, CategoryRanker)
     category = ranker.model_.matcher.category(category)
     spans = ranker.explain_spans(text, category)
     names, palette = distinct_names(ranker.states_), _source_colours(ranker)
@@ -166,7 +166,7 @@ def coloured_text(ranker: "CategoryRanker", text: str, category: Hashable) -> Pi
     return figure(f"{_heading(ranker, category)}: probability {probability}", body, note)
 
 
-def _heading(ranker: "CategoryRanker", category: Hashable) -> str:
+def _heading(ranker: CategoryRanker, category: Hashable) -> str:
     caption = ranker.captions_.to_dict()[category]
     return shorten(f"{category} ({caption})" if caption else category, 560)
 
@@ -189,5 +189,5 @@ def _marked(
     return Sketch(plain.width, _LINE, [Group(shapes, tip=f"{word}: {signed(contribution, 3)}")])
 
 
-def _source_colours(ranker: "CategoryRanker") -> dict[Hashable, str]:
+def _source_colours(ranker: CategoryRanker) -> dict[Hashable, str]:
     return colours(state for state in ranker.states_ if state != GENERAL) | {GENERAL: FAINT}

@@ -60,6 +60,9 @@ def test_gaussian_emissions_are_normal_densities():
     expected = (norm.pdf(days).prod() + norm.pdf(days, 3, 2).prod()) / 2
     assert model.posterior(days).log_likelihood == pytest.approx(np.log(expected))
     assert model.posterior([*days, None]).log_likelihood == pytest.approx(np.log(expected))
+    assert model.predict(pd.DataFrame({"value": days})).equals(model.predict(days))
+    assert (model.means_.loc["high", "value"], model.variances_.loc["high", "value"]) == (3, 4)
+    assert "Variances" in pp.views.tables(model).svg()
     two = from_tables([1], [[1]], means=[{"x": 0, "y": 1}], variances=[{"y": 4, "x": 1}])
     post = two.posterior(pd.DataFrame({"text": "", "x": [1], "y": [0]}))
     assert post.log_likelihood == pytest.approx(norm.logpdf(1) + norm.logpdf(0, 1, 2))

@@ -55,7 +55,7 @@ def test_messages_and_tallies_agree_with_enumeration(seed, scale):
     steps = np.zeros_like(chain.transitions)
     np.add.at(steps, (paths[:, :-1], paths[:, 1:]), weights[:, None])
     np.testing.assert_allclose(sums.transitions, steps, atol=1e-10)
-    categories = chain.category[paths]
+    categories = chain.part[paths]
     opens = np.diff(categories, prepend=-1) != 0
     starts = np.eye(chain.category.max() + 1)[categories] * opens[..., None]
     np.testing.assert_allclose(sums.openings, np.tensordot(weights, starts, 1), atol=1e-10)

@@ -30,8 +30,8 @@ def test_the_rankers_template_has_the_arcs_of_its_network():
 
 def test_networks_draw_themselves(any_model, demo_issue):
     assert any_model.to_dbn()._repr_svg_() == views.structure(any_model).svg()
-    network, observed = any_model.unroll(demo_issue[:2], complete=False)
-    assert network._repr_svg_() == views.structure(network).svg()
+    network, observed = unrolled = any_model.unroll(demo_issue[:2], complete=False)
+    assert unrolled._repr_svg_() == network._repr_svg_() == views.structure(network).svg()
     shaded = groups(views.structure(network), "observed")
     assert sum(len(texts(node)) for node in shaded) == len(observed)
 
