@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -26,21 +25,20 @@ class Outcome(NamedTuple):
     reports: list[Report]
     rows: pa.Table
     """The items' results end to end, as many rows for each as its report has `pages`."""
-    seconds: float
 
     @classmethod
     def failure(cls, item: WorkItem, problem: str) -> "Outcome":
         if isinstance(item.content, pd.DataFrame):
             first, last = item.content["document"].iloc[[0, -1]]
             problem = f"documents {first!r} to {last!r}: {problem}"
-        return cls([Report(item.source, failures=[(None, problem)])], pa.table({}), 0.0)
+        return cls([Report(item.source, failures=[(None, problem)])], pa.table({}))
 
 
 def run_batch(task: LoadedJob, items: Sequence[WorkItem]) -> Outcome:
-    batch, start = _Batch(task), perf_counter()
+    batch = _Batch(task)
     for item in items:
         batch.add(item)
-    return Outcome(batch.reports, batch.finish(), perf_counter() - start)
+    return Outcome(batch.reports, batch.finish())
 
 
 def run_in_worker(job: Job, digest: str, items: Sequence[WorkItem]) -> Outcome:

@@ -34,9 +34,8 @@ from pgm_pages.formats.tables import PAGE_COLUMNS, write_table
 from pgm_pages.formats.tables.columns import STRING, as_frame, joined
 from pgm_pages.formats.volumes import Volume
 
-BATCH_SECONDS = 0.5
-"""Long enough to dwarf a batch's fixed cost, short enough to share out and to lose."""
-MIN_BATCH_BYTES, MAX_BATCH_BYTES = 128 << 10, 64 << 20
+MIN_BATCH_BYTES, MAX_BATCH_BYTES = 128 << 10, 8 << 20
+"""Batches double in size, so that a small input is shared out and a large one is cheap."""
 MAX_BATCH_ITEMS = 1000
 
 
@@ -61,7 +60,6 @@ class Run:
         self.failures: list[str] = []
         self._digest = job.digest()
         self._task = LoadedJob.of(job, self._digest)
-        self._batch_bytes = float(MIN_BATCH_BYTES)
         self._divided: set[str] = set()
         self._reunited = ""
 
@@ -124,7 +122,7 @@ class Run:
         advance: Callable[[int], None],
         read_here: bool = False,
     ) -> None:
-        batches = self._batches(self._undone(volumes, advance, read_here))
+        batches = filter(None, self._batches(volumes, advance, read_here))
         task = (
             partial(run_batch, self._task)
             if self.workers.is_local
@@ -135,22 +133,28 @@ class Run:
                 outcome = Outcome.failure(batch[0], "it crashed a worker, or ran it out of memory")
             self.checkpoint.record([item.key for item in batch], outcome)
             advance(len(outcome.rows))
-            pace = sum(item.size for item in batch) / max(outcome.seconds, 1e-3)
-            fitting = min(pace * BATCH_SECONDS, 4 * self._batch_bytes, MAX_BATCH_BYTES)
-            self._batch_bytes = max(fitting, MIN_BATCH_BYTES)
 
-    def _undone(
+    def _batches(
         self, volumes: Iterable[WorkItem], advance: Callable[[int], None], read_here: bool
-    ) -> Iterator[WorkItem]:
+    ) -> Iterator[list[WorkItem]]:
+        """What is left to do. A probability's last digits depend on the rest of its batch, so the
+        cuts depend only on the input: not on the workers, their speed or what is already done.
+        """
+        batch, count, size, limit = [], 0, 0, MIN_BATCH_BYTES
         for volume in volumes:
-            items = volume.chunks() if read_here or volume.is_large_table else iter([volume])
+            is_chunked = read_here or volume.is_large_table
+            items = volume.chunks() if is_chunked else iter([volume])
             while item := self._next_of(volume, items):
-                pages = self.checkpoint.plan(item.key, volume.key)
-                if pages is None:
-                    yield item
+                if (pages := self.checkpoint.plan(item.key, volume.key)) is None:
+                    batch.append(item)
                 else:
                     self.resumed_pages += pages
                     advance(pages)
+                count, size = count + 1, size + item.size
+                if is_chunked or size >= limit or count == MAX_BATCH_ITEMS:
+                    yield batch
+                    batch, count, size, limit = [], 0, 0, min(2 * limit, MAX_BATCH_BYTES)
+        yield batch
 
     def _next_of(self, volume: WorkItem, items: Iterator[WorkItem]) -> WorkItem | None:
         """A table that breaks off fails as a whole: the rest may belong to any of its documents."""
@@ -161,18 +165,6 @@ class Run:
         self.checkpoint.unplan(volume.key)
         self.checkpoint.plan(volume.key, volume.key)
         return None
-
-    def _batches(self, items: Iterable[WorkItem]) -> Iterator[list[WorkItem]]:
-        batch, size = [], 0
-        for item in items:
-            batch.append(item)
-            size += item.size
-            is_chunk = isinstance(item.content, pd.DataFrame)
-            if is_chunk or size >= self._batch_bytes or len(batch) == MAX_BATCH_ITEMS:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
 
     def _reunite(self) -> None:
         """Do again, whole, each document that continues from one file into another."""

@@ -77,8 +77,9 @@ def in_batches(
     # Arrow's count follows OMP_NUM_THREADS and `pyarrow.set_cpu_count`.
     threads = pa.cpu_count() if engine == "native" else 1
     most = _MAX_BATCH_PAGES if model.stack is None else _MAX_STACKED_BATCH_PAGES
-    rounds = -(-len(documents) // (threads * most))
-    size = max(_MIN_BATCH_PAGES, -(-len(documents) // (threads * rounds)))
+    # An even number of batches whatever the threads, since rounding errors depend on the batch.
+    count = 2 * -(-len(documents) // (2 * most))
+    size = max(_MIN_BATCH_PAGES, -(-len(documents) // count))
     batches = list(documents.batches(size))
     places = [*starmap(slice, pairwise(offsets_of(np.array([*map(len, batches)]))))]
     if len(batches) == 1 or threads == 1:

@@ -80,17 +80,15 @@ def test_a_copy_has_the_outline_and_the_printed_numbers(book, edited, desk):
     assert copy.page_labels == pp.printed_pages(book).tolist() == [str(n) for n in range(11, 23)]
 
 
-def test_outlines_resume_and_do_not_depend_on_the_jobs(book):
+@pytest.mark.parametrize("rows", ["--outline", "--sections"])
+def test_results_resume_and_do_not_depend_on_the_jobs(book, rows):
     Path("shelf").mkdir()
     for number in range(1, 9):
         Path(f"shelf/book{number}.txt").write_text("\f".join(book["text"][: number + 3]))
-    run("classify", "shelf", "--outline", "-o", "one.csv")
+    run("classify", "shelf", rows, "-o", "one.csv")
     Path("shelf/bad.pdf").write_text("%PDF-1.4 cut")
-    run("classify", "shelf", "--outline", "-o", "two.csv", "--jobs", 2, status=1)
+    run("classify", "shelf", rows, "-o", "two.csv", "--jobs", 2, status=1)
     Path("shelf/bad.pdf").unlink()
-    assert (
-        "60 came from an earlier run"
-        in run("classify", "shelf", "--outline", "-o", "two.csv").stderr
-    )
+    assert "60 came from an earlier run" in run("classify", "shelf", rows, "-o", "two.csv").stderr
     assert Path("one.csv").read_bytes() == Path("two.csv").read_bytes()
     assert read_csv("one.csv")["document"].nunique() == 8

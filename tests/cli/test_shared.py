@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import warnings
+from itertools import takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -30,7 +31,7 @@ def test_help_imports_nothing_heavy():
 def test_every_example_in_the_help_can_be_parsed(name):
     lines = run(name, "--help").stdout.split("Examples:")[1].strip().splitlines()
     for _, command, *arguments in (shlex.split(line) for line in lines if "curl" not in line):
-        GROUP.commands[command].make_context(command, arguments)
+        GROUP.commands[command].make_context(command, [*takewhile(">".__ne__, arguments)])
 
 
 def test_labelling_imports_nothing_that_only_training_needs():
