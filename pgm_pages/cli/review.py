@@ -13,7 +13,7 @@ from pgm_pages.cli.guard import FAILED
 from pgm_pages.cli.inputs import files_read, load_classifier, load_ranker, model_file, volumes_in
 from pgm_pages.cli.output import check_output
 from pgm_pages.cli.shared import forced
-from pgm_pages.errors import InputError, SettingError
+from pgm_pages.errors import InputError, SettingError, warn_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,6 +104,8 @@ def explore(
         raise InputError(session.summaries[0].problem)
     if into is not None and len(summaries) > 1:
         raise SettingError(f"--into is for one document, and the input has {len(summaries)}")
+    if len(summaries) > 1 and any(said.document is None for said in file.read().entries):
+        raise InputError(f"{path} needs a `document` column: there are several")
     for summary in summaries:
         for problem in filter(None, [summary.problem, *summary.unapplied]):
             note(f"error: {problem}")
@@ -226,7 +228,9 @@ def _added(
 
     selection = Selection(where or ([] if inputs else ["split=test"]))
     if inputs:
-        yield from workspace.add_volumes(volumes_in(inputs), selection)
+        for index in workspace.add_volumes(volumes_in(inputs), selection):
+            warn_of(workspace.documents[index].notices)
+            yield index
     else:
         yield from workspace.add_pages(demo(), selection)
     if not any(document.problem for document in workspace.documents):

@@ -11,6 +11,7 @@ from zipfile import ZipFile
 import pandas as pd
 
 from pgm_pages.errors import InputError
+from pgm_pages.features.pages import printed_pages
 from pgm_pages.formats.results import sections_in, write_results
 from pgm_pages.formats.structured.pdf_parts import parts_of, write_parts
 from pgm_pages.formats.volumes import Volume
@@ -42,6 +43,7 @@ def as_table(results: Iterable[Result | Failure], rows: str, format: str) -> Dow
 def as_copy(result: Result, volume: Volume, replace: bool) -> Download:
     """A copy of a METS, IIIF or PDF file with the outline as its structure."""
     table, outline = result.table(), result.outline if len(result.outline) else None
+    table["printed_page"] = printed_pages(result.pages.table).take(result.pages.rows).array
     return _written(partial(write_results, table, into=volume, outline=outline, replace=replace))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pgm_pages.documents.annotations import Annotation, Annotations
 from pgm_pages.documents.labels import Category
+from pgm_pages.documents.sections import OUTLINE_COLUMNS
 from pgm_pages.documents.table import Documents
 from pgm_pages.errors import ImpossibleEvidenceError
 from pgm_pages.sequence.outlining import outline
@@ -17,8 +18,6 @@ from pgm_pages.sequence.posterior import Posterior
 Marks: TypeAlias = Mapping[int, Annotation]
 """What is said, by page, about a section starting there."""
 _Row: TypeAlias = dict[Any, Any]
-
-_COLUMNS = ["document", "level", "title", "label", "first_page", "last_page", "probability"]
 
 
 def marks_of(said: Annotations, pages: Documents, digest: str) -> dict[int, Annotation]:
@@ -77,7 +76,9 @@ def edited(
             own[0] |= {name: cell for name, cell in given.items() if cell is not None}
     rows.sort(key=lambda row: (row["first_page"], row["level"]))
     _nest(rows, pages, is_stack)
-    table = pd.DataFrame(rows, columns=_COLUMNS).assign(document=pd.Series(pages.names * len(rows)))
+    table = pd.DataFrame(rows, columns=list(OUTLINE_COLUMNS)).assign(
+        document=pd.Series(pages.names * len(rows))
+    )
     return table.astype({"title": "str", "first_page": np.int64, "last_page": np.int64})
 
 

@@ -118,11 +118,17 @@ class Result:
 class OpenDocument:
     """A document whose pages the model has read, so that each new pin costs only inference."""
 
-    def __init__(self, model: "PageClassifier | None", pages: Documents, complete: bool) -> None:
-        self.pages, self._unpinned, self._notices = pages, None, list[str]()
+    def __init__(
+        self,
+        model: "PageClassifier | None",
+        pages: Documents,
+        complete: bool,
+        notices: Sequence[str] = (),
+    ) -> None:
+        self.pages, self._unpinned, self._notices = pages, None, list(notices)
         if model is not None:
             self._unpinned = Posterior.of(model.model_, pages.table, complete=complete)
-            self._notices = self._unpinned.notices
+            self._notices += self._unpinned.notices
         self._learned = [] if model is None else model.grammar_.categories
         # Checking a pin, answering it and moving from page to page need the same posterior.
         self._inferred = lru_cache(_KEPT)(self._infer)

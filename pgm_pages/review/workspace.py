@@ -40,6 +40,8 @@ class Document:
     """The size and the time of each of the volume's files, when it was added."""
     problem: str | None = None
     """Why it could not be read."""
+    notices: tuple[str, ...] = ()
+    """What its reader had to say."""
 
     def require_unchanged(self) -> None:
         if self.problem:
@@ -118,22 +120,22 @@ class Workspace:
     def add_volumes(self, volumes: Iterable[Volume], where: Where = None) -> Iterator[int]:
         """Add volumes one by one. Each position is given while that document is still at hand."""
         for volume in volumes:
-            stamp = stamp_of(volume)
+            stamp, notices = stamp_of(volume), list[str]()
             try:
-                tables = list(volume.tables())
+                tables = list(volume.tables(notify=notices.extend))
             except InputError as error:
                 self.documents.append(Document(volume.name, problem=str(error)))
                 yield len(self.documents) - 1
                 continue
             for table in tables:
-                if isinstance(volume.format, TableFormat):
+                if isinstance(volume.format, TableFormat) or table["document"].nunique() > 1:
                     yield from self.add_pages(table, where)
                 elif len(whole_documents(table, where)):
                     name, read = (
                         str(table["document"].iloc[0]).strip(),
                         partial(_only_table, volume),
                     )
-                    document = Document(name, len(table), (read,), volume, stamp)
+                    document = Document(name, len(table), (read,), volume, stamp, None, (*notices,))
                     self._keep(document, Documents.of(table))
                     yield self._add(document)
 
@@ -182,11 +184,11 @@ class Workspace:
         return pages
 
     def _open(self, document: Document, model: "PageClassifier | None") -> OpenDocument:
-        return OpenDocument(model, self._read(document), self.complete)
+        return OpenDocument(model, self._read(document), self.complete, document.notices)
 
 
 def _only_table(volume: Volume) -> pd.DataFrame:
-    return next(volume.tables())
+    return next(volume.tables(notify=lambda already_told: None))
 
 
 def stamp_of(volume: Volume) -> tuple[tuple[int, int], ...]:

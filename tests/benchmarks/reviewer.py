@@ -20,7 +20,7 @@ from tests.benchmarks.tasks import magazine
 from tests.corpora import DATA
 
 GOAL = 0.99
-ANSWERS = 100
+ANSWERS, SCORED_EVERY = 100, 50
 ANSWERS_PER_TRAINING = 5
 
 
@@ -64,9 +64,9 @@ def from_nothing(pool, test, seed=None, answers=ANSWERS):
     with reviewing(None, pool, seed) as reviewer:
         for done in range(1, answers + 1):
             reviewer.answer()
-            if done % ANSWERS_PER_TRAINING == 0:
+            if done % (ANSWERS_PER_TRAINING if seed is None else SCORED_EVERY) == 0:
                 reviewer.learner.catch_up()
-            if done % 25 == 0:
+            if done % SCORED_EVERY == 0:
                 accuracy[done] = round(reviewer.session.workspace.model.score(test), 3)
         labelled = pool.assign(label=reviewer.session.file.read().column(pool))
     *_, estimate = cross_validate(labelled.sort_values(["document", "page"]), None, True)

@@ -46,6 +46,11 @@ def test_predictions_are_not_pins(run):
         assert (result.exit_code, "predictions" in result.stderr) == (1, True)
 
 
+def test_pins_for_no_document_in_particular_are_refused(run, tmp_path):
+    (tmp_path / "corrections.csv").write_text("page,label\n6,story\n")
+    assert "needs a `document` column" in run("explore pages.csv -m m.pgmp").stderr
+
+
 def test_a_bad_volume_is_named_and_the_rest_are_written(run, tmp_path):
     (tmp_path / "broken.pdf").write_bytes(b"%PDF-1.7 cut short")
     for command, written in [("report", "report.html"), ("sheet", "review.xlsx")]:

@@ -1,5 +1,6 @@
 """The explorer's web application. It answers only on this machine, at an address with a secret."""
 
+import atexit
 import logging
 import secrets
 import time
@@ -104,6 +105,7 @@ def open_browser(address: str, folder: Path) -> None:
     The file is in the given folder, since a sandboxed browser cannot see the temporary one.
     """
     with NamedTemporaryFile("w", prefix=".explorer-", suffix=".html", dir=folder) as page:
+        atexit.register(page.close)
         page.write(f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">')
         page.flush()
         webbrowser.open(Path(page.name).resolve().as_uri())

@@ -1,6 +1,7 @@
 // The image of the current page.
 
 const ZOOMS = [1, 2, 3.5];
+const READING_MS = 250;
 let [zoom, imageShown] = [0, null];
 
 const imageAddress = (index, position, size) => `api/documents/${index}/pages/${position}/${size}.jpg`;
@@ -29,8 +30,20 @@ const loadImage = coalesced(async () => {
   $("image").dataset.place = place;
   $("image").classList.remove("stale");
   imageShown = failure ? null : address;
-  if (!zoom && state.position + 1 < pageCount()) new Image().src = imageAddress(state.document.index, state.position + 1, "page");
+  if (!zoom) prefetch();
 });
+
+// Once the reviewer stops to read, get the images that the arrow and N are likely to want.
+let prefetching;
+function prefetch() {
+  clearTimeout(prefetching);
+  prefetching = setTimeout(async () => {
+    const here = [state.document.index, state.position];
+    const suggested = await source.next([...passed, here], null).catch(() => null);
+    const following = here[1] + 1 < pageCount() && [here[0], here[1] + 1];
+    for (const place of [suggested, following]) if (place) new Image().src = imageAddress(...place, "page");
+  }, READING_MS);
+}
 
 /** The point that is given, as shares of the pane, stays in view. */
 function setZoom(level, x = 0.5, y = 0) {
