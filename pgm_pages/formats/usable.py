@@ -4,7 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pgm_pages.documents.table import CANNOT_LABEL
 
@@ -44,12 +47,15 @@ def with_causes(table: pd.DataFrame, file: object, each: bool) -> pd.DataFrame:
     """
     if "counts" in table or CANNOT_LABEL in table:
         return table
-    names, text = table["document"], table["text"]
-    has_text = (text.str.len() > LONGEST_STAMP) & ~text.str.isspace()
+    names, text = table["document"], pa.array(table["text"])
+    is_long = pc.greater(pc.binary_length(text), 4 * LONGEST_STAMP)  # in bytes
+    has_text = np.asarray(pc.and_(is_long, pc.match_substring_regex(text, r"\S")))
+    if not (doubtful := ~names.isin(names[has_text])).any():
+        return table
     measures = table.select_dtypes("number").columns.difference(["page", "label", "level"])
     causes = {
         name: cause
-        for name, pages in table[~names.isin(names[has_text])].groupby("document", sort=False)
+        for name, pages in table[doubtful].groupby("document", sort=False)
         if (cause := why_unusable(pages["text"].tolist(), f"{file}: document {name!r}"))
         and not (pages[measures].nunique() > 1).any()
     }

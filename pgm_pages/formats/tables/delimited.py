@@ -60,7 +60,7 @@ class Layout(NamedTuple):
                         f"{file}, line {line}: {len(row)} cells under a header of {width}; put a "
                         f"cell that contains {separator!r} in quotation marks"
                     )
-                if self.line + reader.line_num > line and self._swallows_rows(row):
+                if self._swallows_rows(row, self.line + reader.line_num - line):
                     raise InputError(
                         f"{file}, line {line}: a quotation mark opens a cell that takes in the "
                         "rows below; save the table with its text quoted, or as JSON Lines"
@@ -73,8 +73,10 @@ class Layout(NamedTuple):
                 f'({error}); one inside a cell is written twice, as in "a ""b"" c"'
             ) from error
 
-    def _swallows_rows(self, row: list[str]) -> bool:
+    def _swallows_rows(self, row: list[str], breaks: int) -> bool:
         """Whether a row of several lines reads as well as a row for each, with nothing quoted."""
+        if not breaks or "".join(row).count(self.separator) != breaks * (len(row) - 1):
+            return False
         lines = self.separator.join(row).split("\n")
         if len(row) < 2 or any(line.count(self.separator) != len(row) - 1 for line in lines):
             return False
