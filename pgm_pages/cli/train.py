@@ -54,7 +54,7 @@ def train(
     ] = None,
     language: Annotated[
         str | None,
-        _setting("NAME", "For stop words and stemming: english by default; none keeps all words."),
+        _setting("NAME", "For stop words and stemming: none by default, english with --classic."),
     ] = None,
     max_words: Annotated[
         int | None, _setting("N", "Keep the N words with the most information gain.")
