@@ -1,5 +1,6 @@
 """`pgm-pages serve`: rankers behind Annif's REST API."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -47,6 +48,7 @@ def serve(
         )
         for file in files
     ]
-    server, address = listen(projects, host, port)
+    server, socket, address = listen(projects, host, port)
     note(f"Serving {', '.join(names)} at {address} until you press Ctrl+C.")
-    server.run()
+    with suppress(KeyboardInterrupt):
+        server.run([socket])

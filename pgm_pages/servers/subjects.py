@@ -1,21 +1,31 @@
 """Rankers as a web service that answers Annif's REST API, version 1."""
 
+import asyncio
+import io
 import ipaddress
 import json
-import logging
-from collections.abc import Iterable, Mapping
+import socket
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any, TypeAlias
 from urllib.parse import quote, urlsplit
-from wsgiref.types import StartResponse, WSGIEnvironment
 
 import numpy as np
-from waitress.server import create_server
-from werkzeug import Request, Response
-from werkzeug.exceptions import BadRequest, Forbidden, HTTPException, NotFound, UnsupportedMediaType
+import pyarrow as pa
+import uvicorn
+from werkzeug import Request
+from werkzeug.exceptions import (
+    BadRequest,
+    Forbidden,
+    HTTPException,
+    NotFound,
+    RequestEntityTooLarge,
+    UnsupportedMediaType,
+)
 from werkzeug.routing import Map, Rule
 
 from pgm_pages import __version__
+from pgm_pages._base.arrays import Floats, Ints
 from pgm_pages.errors import InputError, SettingError
 from pgm_pages.ranking.inputs import as_texts
 from pgm_pages.ranking.model import RankingModel
@@ -24,8 +34,10 @@ from pgm_pages.ranking.scheme import is_uri, language_code
 MAX_REQUEST_BYTES = 20_000_000
 MAX_DOCUMENTS = 32
 """Both are Annif's own limits."""
+MAX_CONNECTIONS = 512
 
 Json: TypeAlias = dict[str, Any]
+Receive: TypeAlias = Callable[[], Awaitable[Json]]
 
 _ROUTES = [
     ("GET", "/v1/", "info"),
@@ -70,26 +82,45 @@ class Project:
             "modification_time": modified and modified.isoformat(),
             "metadata_fields": [],
         }
+        self._waiting: list[tuple[pa.LargeStringArray, asyncio.Future[tuple[Floats, Ints]]]] = []
         # Tables and kernels are built on first use, and a missing encoder is found out then.
-        self.suggest([model.lexicon.name(0)], {})
+        model.scores(as_texts([f"{model.lexicon.name(0)} unheardofword"])[0])
 
-    def suggest(self, texts: list[str], parameters: Mapping[str, str]) -> list[list[Json]]:
+    async def suggest(self, texts: list[str], parameters: Mapping[str, str]) -> list[list[Json]]:
         limit = _number(parameters, "limit", 10, 2**31 - 1)
         threshold = _number(parameters, "threshold", 0.0, 1.0)
         language = parameters.get("language") or self._language
         if language not in self._subjects:
             raise BadRequest(f'language "{language}" not supported by vocabulary')
-        subjects, scores = self._subjects[language], self._model.scores(as_texts(texts)[0])
-        results = []
-        for chances, known_words in zip(scores.probabilities, scores.known_words, strict=True):
+        loop = asyncio.get_running_loop()
+        self._waiting.append((as_texts(texts)[0], scored := loop.create_future()))
+        loop.call_soon(self._score_waiting)
+        subjects, results = self._subjects[language], []
+        for chances, known_words in zip(*await scored, strict=True):
             best = np.argsort(-chances, kind="stable")[: limit if known_words else 0]
             ranked = zip(best.tolist(), chances[best].tolist(), strict=True)
             results.append([subjects[at] | {"score": p} for at, p in ranked if p >= threshold])
         return results
 
+    def _score_waiting(self) -> None:
+        """Requests that came together are scored together, for little more than one costs."""
+        waiting, self._waiting = self._waiting, []
+        if not waiting:
+            return
+        try:
+            scores = self._model.scores(pa.concat_arrays([texts for texts, _ in waiting]))
+        except Exception as error:  # Each request must end, and the server reports why.
+            for _, scored in waiting:
+                scored.set_exception(error)
+            return
+        probabilities, end = scores.probabilities, 0
+        for texts, scored in waiting:
+            start, end = end, end + len(texts)
+            scored.set_result((probabilities[start:end], scores.known_words[start:end]))
+
 
 class Service:
-    """The WSGI application. With `local`, it answers only to a loopback name.
+    """The ASGI application. With `local`, it answers only to a loopback name.
 
     Otherwise a web page could read it, by pointing a name of its own at this machine.
     """
@@ -100,22 +131,25 @@ class Service:
         self._routes = Map(rules, strict_slashes=False, merge_slashes=False).bind("")
         self._local = local
 
-    def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
-        request = Request(environ)
-        request.max_form_memory_size = request.max_content_length = MAX_REQUEST_BYTES
+    async def __call__(self, scope: Json, receive: Receive, send: Any) -> None:
+        answer: Json | list[Json]
         try:
-            body = json.dumps(self._answer(request)).encode()
-        except InputError as error:
-            return _problem(BadRequest(str(error)))(environ, start)
-        except HTTPException as error:
-            return _problem(error)(environ, start)
-        start("200 OK", [("Content-Type", "application/json"), ("Content-Length", str(len(body)))])
-        return [] if request.method == "HEAD" else [body]
+            answer = await self._answer(await _request(scope, receive))
+            status, kind = 200, b"application/json"
+        except (HTTPException, InputError) as cause:
+            error = cause if isinstance(cause, HTTPException) else BadRequest(str(cause))
+            status, kind = error.code or 500, b"application/problem+json"
+            answer = {"title": error.name, "detail": error.description, "status": status}
+            answer["type"] = "about:blank"
+        body = json.dumps(answer).encode()
+        headers = [(b"content-type", kind), (b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
 
-    def _answer(self, request: Request) -> Json | list[Json]:
-        if self._local and not is_loopback(request.environ.get("HTTP_HOST", "localhost")):
+    async def _answer(self, request: Request) -> Json | list[Json]:
+        if self._local and not is_loopback(request.environ["HTTP_HOST"]):
             raise Forbidden("this service answers only at localhost: see `serve --host`")
-        route, arguments = self._routes.match(request.path, request.method)
+        route, arguments = self._routes.match(request.environ["PATH_INFO"], request.method)
         name = arguments.get("project")
         if name is not None and name not in self._projects:
             raise _ProjectNotFound(f"Project '{name}' not found")
@@ -133,11 +167,12 @@ class Service:
                     raise UnsupportedMediaType(f"send the text as {_FORMS[0]}")
                 if "text" not in request.form:
                     raise BadRequest("'text' is a required property")
-                (results,) = self._projects[name].suggest([request.form["text"]], request.form)
-                return {"results": results}
+                batch = await self._projects[name].suggest([request.form["text"]], request.form)
+                return {"results": batch[0]}
             case "suggest_batch":
                 documents = _documents(request)
-                batch = self._projects[name].suggest([d["text"] for d in documents], request.args)
+                texts = [document["text"] for document in documents]
+                batch = await self._projects[name].suggest(texts, request.args)
                 return [
                     {"results": results, "document_id": document.get("document_id")}
                     for results, document in zip(batch, documents, strict=True)
@@ -145,21 +180,27 @@ class Service:
         raise Forbidden(f"Project '{name}' is not configured to allow learning via API")
 
 
-def listen(projects: Iterable[Project], host: str, port: int) -> tuple[Any, str]:
-    """A server that is bound but not yet running, and its address. Port 0 is any free one."""
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    name = f"[{host}]" if ":" in host else host
+def listen(
+    projects: Iterable[Project], host: str, port: int
+) -> tuple[uvicorn.Server, socket.socket, str]:
+    """A server, the socket to `run` it on, and its address. Port 0 is any free one."""
+    name, family = (f"[{host}]", socket.AF_INET6) if ":" in host else (host, socket.AF_INET)
     try:
-        server: Any = create_server(
-            Service(projects, local=is_loopback(name)),
-            host=host,
-            port=port,
-            max_request_body_size=MAX_REQUEST_BYTES + 1,
-        )
+        bound = socket.create_server((host, port), family=family)
     except (OSError, ValueError) as error:
         raise SettingError(f"cannot listen on {name}:{port}: {error}") from error
-    bound = getattr(server, "effective_port", None) or server.effective_listen[0][1]
-    return server, f"http://{name}:{bound}/v1/"
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    settings = uvicorn.Config(
+        Service(projects, local=is_loopback(name)),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        limit_concurrency=MAX_CONNECTIONS,
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(settings), bound, f"http://{name}:{bound.getsockname()[1]}/v1/"
 
 
 def is_loopback(address: str) -> bool:
@@ -178,11 +219,29 @@ class _ProjectNotFound(NotFound):
     name = "Project not found"
 
 
-def _problem(error: HTTPException) -> Response:
-    """The error in the format of RFC 7807."""
-    problem = {"title": error.name, "detail": error.description, "status": error.code}
-    body = json.dumps({"type": "about:blank"} | problem)
-    return Response(body, error.code, error.get_headers(), content_type="application/problem+json")
+async def _request(scope: Json, receive: Receive) -> Request:
+    """The whole request, in memory. One that declares too long a body is refused unread."""
+    headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+    body, more, size = io.BytesIO(), True, int(headers.get(b"content-length", 0))
+    while more and size <= MAX_REQUEST_BYTES:
+        message = await receive()
+        body.write(message.get("body", b""))
+        more, size = message.get("more_body", False), body.tell()
+    if size > MAX_REQUEST_BYTES:
+        raise RequestEntityTooLarge(f"a request is at most {MAX_REQUEST_BYTES:,} bytes")
+    body.seek(0)
+    environ = {
+        "REQUEST_METHOD": scope["method"],
+        "PATH_INFO": scope["path"],
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+        "HTTP_HOST": headers.get(b"host", "localhost"),
+        "CONTENT_TYPE": headers.get(b"content-type", ""),
+        "CONTENT_LENGTH": str(size),
+        "wsgi.input": body,
+    }
+    request = Request(environ)
+    request.max_form_memory_size = MAX_REQUEST_BYTES
+    return request
 
 
 def _number(parameters: Mapping[str, str], name: str, default: Any, maximum: float) -> Any:

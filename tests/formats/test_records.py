@@ -246,6 +246,7 @@ def test_annifs_other_corpora(saved, tmp_path, form):
 @pytest.mark.parametrize(
     ("content", "labels"),
     [
+        ('A title\n"<urn:a>"\t"A ""B"""\t"007"\n"<urn:b>"\t\n', {"": 'A "B"'}),
         ('<urn:a>\t"Stars\t007\r\n<urn:b>\tRoses\r\n', {"": '"Stars'}),
         ("uri,notation,label_en,label_fi\nurn:a,007,Stars,\nurn:b,,,\n", {"en": "Stars", "fi": ""}),
     ],

@@ -7,13 +7,12 @@ from urllib.parse import urlsplit
 
 import networkx as nx
 import pytest
+import requests
 from typer.testing import CliRunner
-from waitress import wasyncore
-from werkzeug.test import Client
 
 import pgm_pages as pp
 from pgm_pages.cli import app
-from pgm_pages.servers.subjects import MAX_REQUEST_BYTES, Project, Service, listen
+from pgm_pages.servers.subjects import MAX_REQUEST_BYTES, Project, listen
 from tests.ranking import shelf
 
 AnnifClient = pytest.importorskip("annif_client").AnnifClient
@@ -35,18 +34,12 @@ def projects(ranker):
 
 @pytest.fixture(scope="module")
 def address(projects):
-    server, address = listen(projects, "127.0.0.1", 0)
-    thread = threading.Thread(target=server.run, daemon=True)
+    server, socket, address = listen(projects, "127.0.0.1", 0)
+    thread = threading.Thread(target=server.run, args=[[socket]], daemon=True)
     thread.start()
     yield address
-    server.trigger.pull_trigger(lambda: wasyncore.close_all(server._map))
+    server.should_exit = True
     thread.join()
-    server.task_dispatcher.shutdown()
-
-
-@pytest.fixture
-def http_client(projects):
-    return Client(Service(projects, local=True))
 
 
 def test_the_stock_client(address, ranker):
@@ -91,10 +84,10 @@ def test_an_oversized_request_is_refused_before_its_body_is_sent(address):
     connection.close()
 
 
-def test_labels_come_in_the_language_that_is_asked_for(http_client):
+def test_labels_come_in_the_language_that_is_asked_for(address):
     for asked, label in ({}, "Stars"), ({"language": "fi"}, "Tähdet"):
-        answer = http_client.post("/v1/projects/own/suggest", data={"text": "comets"} | asked)
-        best = answer.json["results"][0]
+        answer = requests.post(f"{address}projects/own/suggest", data={"text": "comets"} | asked)
+        best = answer.json()["results"][0]
         assert (best["uri"], best["label"], best["notation"]) == ("urn:a", label, "52")
 
 
@@ -107,21 +100,25 @@ def test_labels_come_in_the_language_that_is_asked_for(http_client):
         ("suggest", {"data": {"text": "a", "threshold": "nan"}}, 400),
         ("suggest", {"data": {"text": "a", "language": "sv"}}, 400),
         ("suggest", {"json": {"text": "a"}}, 415),
+        ("suggest", {"data": iter([b"a" * 2**20] * 20)}, 413),
         ("suggest", {"data": {"text": "a"}, "headers": {"Host": "example.org"}}, 403),
         ("suggest-batch", {"json": {"documents": [{"text": "a"}] * 33}}, 400),
         ("suggest-batch", {"json": {"documents": [{"text": 1}]}}, 400),
         ("suggest-batch", {"json": {"documents": [{"text": "\ud800"}]}}, 400),
         ("suggest-batch", {"json": []}, 400),
-        ("suggest-batch", {"data": "{", "content_type": "application/json"}, 400),
+        ("suggest-batch", {"data": "{", "headers": {"Content-Type": "application/json"}}, 400),
         ("suggest-batch?threshold=2", {"json": {"documents": []}}, 400),
         ("learn", {"json": []}, 403),
         ("absent", {}, 404),
     ],
 )
-def test_errors_are_problems(http_client, method, sent, status):
-    answer = http_client.post(f"/v1/projects/shelf/{method}", **sent)
-    assert (answer.status_code, answer.content_type) == (status, "application/problem+json")
-    assert answer.json.keys() == {"type", "title", "detail", "status"}
+def test_errors_are_problems(address, method, sent, status):
+    answer = requests.post(f"{address}projects/shelf/{method}", **sent)
+    assert (answer.status_code, answer.headers["Content-Type"]) == (
+        status,
+        "application/problem+json",
+    )
+    assert answer.json().keys() == {"type", "title", "detail", "status"}
 
 
 def test_the_command_explains_what_it_cannot_serve(address, ranker, tmp_path):

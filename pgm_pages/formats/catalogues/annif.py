@@ -22,7 +22,7 @@ COLUMNS = ("document_id", "subject_uris", "subjects", "metadata")
 _HEAD = 2**18
 _URI = r"(?:<[^<>\s]+>|(?:[a-z]+://|urn:)\S+)"
 _CORPUS_LINE = re.compile(rf'[^\t]*\t *"?{_URI}(?:\s+{_URI})*"?\s*')
-_VOCABULARY_LINE = re.compile(rf'"?{_URI}"? *\t')
+_VOCABULARY_LINE = re.compile(rf' *"?{_URI}"? *\t')
 _SUBJECT_FILES = (".tsv", ".key")
 
 
@@ -88,7 +88,10 @@ def read_vocabulary(path: PathLike) -> "nx.DiGraph[Hashable]":
 
     file = File(os.fspath(path))
     if _VOCABULARY_LINE.match(_first_row(file)):
-        rows = [[*line.split("\t"), "", ""][:3] for line in file.text().split("\n") if line.strip()]
+        lines = (
+            line.split("\t") for line in file.text().split("\n") if _VOCABULARY_LINE.match(line)
+        )
+        rows = [[*map(_unquoted, cells), ""][:3] for cells in lines]
         table = pd.DataFrame(rows, columns=["uri", "label_", "notation"])
     else:
         table = read_table(path, ("uri", "notation", "label", "category", "caption"))
@@ -117,6 +120,12 @@ def _document(content: dict[Any, Any], place: str) -> Document:
     except (AttributeError, TypeError, LookupError) as error:
         example = '{"text": "...", "subjects": [{"uri": "..."}]}'
         raise InputError(f"{place} is not a document such as {example}") from error
+
+
+def _unquoted(cell: str) -> str:
+    """Annif's TSV has no quoting, but a spreadsheet adds it to whole cells."""
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', cell)
+    return quoted[1].replace('""', '"') if quoted else cell
 
 
 def _bare(uris: str) -> list[str]:

@@ -99,6 +99,8 @@ def write_enriched(
                     stream.write((_as_xml if as_xml else _as_binary)(stored, added))
                 except ValueError as error:
                     raise OutputError(f"cannot write {place} to {output}: {error}") from error
+        if not outcomes:
+            raise InputError("the input has no MARC records")
         if as_xml:
             stream.write(b"</collection>\n")
     return outcomes

@@ -99,7 +99,7 @@ def _from_lines(lines: str) -> Stored:
             if line[0] != "=" or line[4:6] != "  ":
                 return Stored(None, lines)
             if tag == "LDR":
-                record.leader = pymarc.Leader(data.replace("\\", " "))
+                record.leader = pymarc.Leader(data.rstrip().replace("\\", " ").ljust(24))
             elif tag < "010":
                 record.fields.append(pymarc.Field(tag, data=data.replace("\\", " ")))
             else:
