@@ -16,7 +16,7 @@ from pgm_pages.views.arguments import expect
 from pgm_pages.views.diagrams import Edge, Node, Orientation, arc_diagram, boundary_node, diagram
 from pgm_pages.views.palette import ALERT, FAINT, INK, MUTED, colours, tint
 from pgm_pages.views.picture import Picture, figure
-from pgm_pages.views.shapes import Point, Sketch
+from pgm_pages.views.shapes import WIDTH, Point, Sketch
 from pgm_pages.views.steps import Steps, Walk, walk_of
 from pgm_pages.views.text_metrics import SMALL, chance, counted, distinct_names, shorten
 
@@ -143,6 +143,10 @@ class _Drawing:
             edges = [edge for edge in edges if edge.source != edge.target]
         spine = self.steps.commonest(self.steps.attested(), 0) & self.improbable
         edges += [Edge(a, b, visible=False) for a, b in np.argwhere(spine).tolist() if a != b]
+        if self.fold and not (self.style.orientation or self.style.size):
+            # A book reads from top to bottom.
+            sketch = diagram(nodes, edges, "vertical")
+            return sketch if sketch and sketch.width <= WIDTH else None
         return diagram(nodes, edges, self.style.orientation, self.style.size)
 
     def _crowded(self, shown: np.ndarray) -> bool:

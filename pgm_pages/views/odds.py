@@ -24,11 +24,13 @@ from pgm_pages.views.text_metrics import (
 _KINDS = {
     "word": "Words",
     "top": "Words at the top",
+    "bottom": "Words at the foot",
     "heading": "Headings",
     "opening": "Section openings",
     "layout": "Layout",
     "position": "Position",
     "document": "The whole document",
+    "source": "Other sources",
     "bias": "Bias",
     "evidence": "What you said",
     "before": "The pages before",
@@ -85,13 +87,16 @@ def explanation(
 
 
 def _rows(terms: pd.DataFrame, top: int) -> Iterator[_Row]:
+    # Several sources may read the same word or heading.
+    terms = terms.groupby(["kind", "name"], as_index=False, sort=False)[["log_odds"]].sum()
+    terms = terms.sort_values("log_odds", key=np.abs, ascending=False, kind="stable")
     single = terms["kind"].isin(["before", "after", "evidence", "bias", "document"])
     named = terms.index[~single][:top]
     for kind in dict.fromkeys([*_KINDS, *terms["kind"]]):
         members = terms[terms["kind"] == kind]
         if members.empty:
             continue
-        yield _Row(_KINDS.get(kind, kind), members["log_odds"].sum(), True)
+        yield _Row(_KINDS.get(kind, kind.capitalize()), members["log_odds"].sum(), True)
         shown = members[members.index.isin(named)]
         if 0 < len(shown) == len(members) - 1:
             shown = members

@@ -121,7 +121,7 @@ def test_interruptions_fold_into_their_parts_which_stand_in_a_books_order():
     book = ["title", *["preface"] * 4, "blank", *["preface"] * 4, *(["body"] * 9 + ["blank"]) * 4]
     pages = blank_pages(*[[*book, *["index"] * 5]] * 3)
     model = pp.PageClassifier(sources=[pp.sources.BaseRate()]).fit(pages)
-    picture = views.grammar(model, orientation="vertical")
+    picture = views.grammar(model)
     nodes = sorted(
         groups(picture, "state"), key=lambda g: float(g.get("transform").split()[1][:-1])
     )
