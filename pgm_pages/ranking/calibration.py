@@ -12,7 +12,7 @@ PENALTY = 2.0
 """A Gaussian prior: what a unit of squared distance costs, in held-out texts' log loss."""
 
 _POWERS = np.array([-0.5, 0.8, 0.0, 0.0, 0.0])
-_POWER_BOUNDS = [(-10.0, 10.0), (0.0, 1.0), *[(-1.0, 1.0)] * 3]
+_POWER_BOUNDS = [(-10.0, 10.0), (0.0, 1.5), *[(-1.0, 1.0)] * 3]
 _EMBEDDING_WEIGHT = 3.0
 _FRAGMENT_WEIGHT = 0.3
 
@@ -40,7 +40,7 @@ class HeldOutScores(NamedTuple):
     """At unit spread, with any prior."""
     spreads: Floats
     similarities: Floats
-    """Texts x categories x sources with embeddings, of which there may be none."""
+    """Texts x categories x features of the embeddings, of which there may be none."""
     known_words: Ints
     category: Ints
     importance: Floats
@@ -49,8 +49,9 @@ class HeldOutScores(NamedTuple):
 def calibrate(
     wholes: list[HeldOutScores], fragments: list[HeldOutScores], sources: int
 ) -> tuple[Temperature, Floats]:
-    """The temperature, and a weight for the embeddings of each of so many sources."""
-    mix = np.full(sources, _EMBEDDING_WEIGHT / max(sources, 1))
+    """The temperature, and a weight for each of the similarities to so many sources."""
+    width = wholes[0].similarities.shape[2] if wholes else sources
+    mix = np.full(width, _EMBEDDING_WEIGHT / max(sources, 1))
     if not wholes:
         return Temperature(*_POWERS.tolist()), mix
     if sources:

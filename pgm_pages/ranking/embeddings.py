@@ -36,7 +36,7 @@ class EmbeddingScore:
     sizes: Ints
     """Categories x sources: how many of `vectors` each has."""
     weights: Floats
-    """For each source."""
+    """For each source. Beside a prior, there is a row for short texts and one for long."""
 
     def __post_init__(self) -> None:
         require(
@@ -44,14 +44,15 @@ class EmbeddingScore:
             "embeddings",
         )
         require(self.vectors.shape == (self.sizes.sum(), len(self.centre)), "embeddings")
-        require(self.sizes.shape[1:] == self.weights.shape, "embeddings")
+        require(self.sizes.shape[1:] == self.weights.shape[-1:], "embeddings")
 
-    def evidence(self, texts: list[str]) -> Floats:
-        """Texts x categories."""
+    def evidence(self, texts: list[str], shares: Floats) -> Floats:
+        """Texts x categories. `shares` are the prior's."""
         vectors = self.encoder.encode(texts)
         if vectors.shape[1] != len(self.centre):
             raise SettingError(f"{self.encoder.name} is not the model that was used in training")
-        return self.similarities(vectors) @ self.weights
+        weights = self.weights if self.weights.ndim == 1 else (shares @ self.weights)[:, None]
+        return np.asarray(np.vecdot(self.similarities(vectors), weights))
 
     def similarities(self, vectors: Floats) -> Floats:
         """Texts x categories x sources. A source that a category lacks agrees with its others."""

@@ -98,7 +98,8 @@ class RankingModel:
         if self.embedding is not None:
             embedding = np.zeros_like(likelihood)
             if (rows := np.flatnonzero(known_words)).size:
-                near = spreads[rows] * self.embedding.evidence(texts.take(rows).to_pylist())
+                shares = self.prior.shares(known_words[rows]) if self.prior else np.empty(0)
+                near = spreads[rows] * self.embedding.evidence(texts.take(rows).to_pylist(), shares)
                 embedding[rows] = near - near.max(axis=1, keepdims=True)
             likelihood += embedding
         scores = centred(likelihood)

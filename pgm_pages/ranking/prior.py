@@ -28,9 +28,12 @@ class Prior:
 
     def of(self, known_words: Ints, spreads: Floats) -> Floats:
         """Texts x categories. A text with no known word gets zeros."""
+        return np.asarray((self.shares(known_words) * spreads) @ self.log_odds)
+
+    def shares(self, known_words: Ints) -> Floats:
+        """Texts x 2: how far each is a short text and how far a long one."""
         long = np.interp(np.log(np.maximum(known_words, 1)), np.log(self.lengths), (0, 1))
-        shares = np.array([1 - long, long]) * (known_words > 0)
-        return np.asarray((shares.T * spreads) @ self.log_odds)
+        return np.asarray(np.array([1 - long, long]) * (known_words > 0)).T
 
 
 def prior_features(sizes: Floats) -> Matrix:

@@ -27,14 +27,24 @@ def product_gradient(counts: Matrix, weights: Matrix, slopes: Floats) -> Floats:
 
 
 def encoded_product(encoded: EncodedTexts, weights: Matrix) -> Floats:
-    """`encoded.counts() @ weights`, without making the counts."""
-    result = product(encoded.bigrams, weights)
+    """`encoded.counts() @ weights`, without making the counts.
+
+    A word that is often repeated has its terms summed once, into a dense row. Waiting for memory
+    is most of the cost, so the sparse rows are visited in the order of their stems.
+    """
+    result, terms = product(encoded.bigrams, weights), encoded.word_terms
     ids, offsets, _ = encoded.tokens
-    repeated = np.bincount(ids, minlength=len(encoded.word_terms)) >= _REPEATED
-    repeated &= encoded.word_terms[:, 0] >= 0
-    sums = np.zeros((1 + np.count_nonzero(repeated), weights.shape[1]))
-    place = np.where(repeated, np.cumsum(repeated), 0)
-    _add_words(ids, offsets, encoded.word_terms, place, as_rows(weights), sums, result)
+    known, often = terms[:, 0] >= 0, np.bincount(ids, minlength=len(terms)) >= _REPEATED
+    repeated, rare = np.flatnonzero(known & often), np.flatnonzero((known & ~often)[ids])
+    place = np.zeros(len(terms), np.intp)
+    place[repeated] = np.arange(1, len(repeated) + 1)
+    sums = np.zeros((1 + len(repeated), weights.shape[1]))
+    for chosen, rows, into in (
+        (terms[repeated], place[repeated], sums),
+        (terms[ids[rare]], offsets.searchsorted(rare, "right") - 1, result),
+    ):
+        _add_words(chosen, chosen[:, 0].argsort(), rows, as_rows(weights), into)
+    _add_dense_rows(ids, offsets, place, sums, result)
     return result
 
 
@@ -77,42 +87,25 @@ def _gradient(counts: Rows, weights: Rows, slopes: Floats) -> Floats:
 
 
 @kernel
-def _add_words(
-    ids: Ints,
-    offsets: Ints,
-    word_terms: Ints,
-    place: Ints,
-    weights: Rows,
-    sums: Floats,
-    result: Floats,
-) -> None:
-    """A word with a `place` has its terms summed once, into that row of `sums`. Row 0 is zeros."""
-    for word in range(len(place)):
-        if place[word]:
-            _add_word(weights, word_terms, word, sums, place[word])
-    rows = np.zeros(len(ids) + 3, np.uint32)
+def _add_words(word_terms: Ints, order: Ints, rows: Ints, weights: Rows, result: Floats) -> None:
+    for word in order:
+        into = result[rows[word]]
+        for kind in range(word_terms.shape[1]):
+            if word_terms[word, kind] >= 0:
+                _add_row(weights, word_terms[word, kind], 1.0, into)
+
+
+@kernel
+def _add_dense_rows(ids: Ints, offsets: Ints, place: Ints, sums: Floats, result: Floats) -> None:
+    """Four rows at a time, so that the waits for them overlap. Row 0 is zeros."""
+    rows = np.zeros(len(ids) + 4, np.uint32)
     for text in range(len(result)):
-        found = 0
-        for word in ids[offsets[text] : offsets[text + 1]]:
-            rows[found] = place[word]
-            if place[word]:
-                found += 1
-            else:
-                _add_word(weights, word_terms, word, result, text)
-        rows[found : found + 3] = 0
-        # Four rows at a time: waiting for memory is most of the cost, and their waits overlap.
-        into = result[text]
+        found, into = 0, result[text]
+        for at in range(offsets[text], offsets[text + 1]):
+            rows[found] = place[ids[at]]
+            found += rows[found] > 0
+        rows[found : found + 4] = 0
         for at in range(0, found, 4):
             a, b, c, d = sums[rows[at]], sums[rows[at + 1]], sums[rows[at + 2]], sums[rows[at + 3]]
             for column in range(len(into)):
                 into[column] += a[column] + b[column] + c[column] + d[column]
-
-
-@inlined
-def _add_word(weights: Rows, word_terms: Ints, word: int, into: Floats, row: int) -> None:
-    pointers, columns, values = weights
-    for kind in range(word_terms.shape[1]):
-        term = word_terms[word, kind]
-        if term >= 0:
-            for entry in range(np.uint32(pointers[term]), np.uint32(pointers[term + 1])):
-                into[row, np.uint32(columns[entry])] += values[entry]

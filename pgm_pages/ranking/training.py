@@ -78,6 +78,8 @@ def learn(
         lengths = [np.median(encoded.known_words[is_held & (is_long == kind)]) for kind in ends]
         prior = Prior(centred(log_odds[ends]), np.sort(lengths))
 
+    # A similarity is a mean over records, so beside it the prior is refitted to their number.
+    log_size = centred(np.log(np.bincount(records.category))[None])[0] / 3
     wholes: list[HeldOutScores] = []
     fragments: list[HeldOutScores] = []
     while folds:
@@ -89,6 +91,8 @@ def learn(
             near = vectors.similarities(rows, texts, training)
         for parts, terms, similarities in (wholes, held, near[0]), (fragments, fragment, near[1]):
             known_words = terms @ (kinds == KINDS.index("stem"))
+            if vectors and prior:
+                similarities = _by_length(similarities, log_size, prior.shares(known_words))
             scores = centred(networks.log_mixtures(terms))
             spreads = spread(scores)
             levelled = (scores + (prior.of(known_words, spreads) if prior else 0)) / spreads
@@ -96,6 +100,9 @@ def learn(
                 HeldOutScores(levelled, spreads, similarities, known_words, *truth.of(rows))
             )
     temperature, mix = calibrate(wholes, fragments, len(records.sources) if vectors else 0)
+    if vectors and prior:
+        mix, by_size = np.hsplit(mix.reshape(2, -1), [-1])
+        prior = Prior(prior.log_odds + by_size * log_size, prior.lengths)
     embedding = vectors.embedding(mix, everything) if vectors else None
     return Learned(final.networks(weights, level=uniform), temperature, embedding, prior)
 
@@ -187,6 +194,12 @@ def _learn_weights(
     best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
     weights, sharpnesses, priors = unpacked(best.x)
     return weights, priors / sharpnesses[:, None]
+
+
+def _by_length(similarities: Floats, log_size: Floats, shares: Floats) -> Floats:
+    """Texts x categories x features: all of them for short texts, then for long ones."""
+    features = np.dstack([similarities, np.broadcast_to(log_size, similarities.shape[:2])])
+    return np.dstack([features * share[:, None, None] for share in shares.T])
 
 
 def _seen(counts: Matrix, multipliers: Multipliers) -> Matrix:

@@ -99,7 +99,7 @@ def _state_diagram(graph: Graph, names: dict[State, str], palette: dict[State, s
 
 def _rails(graph: Graph, states: list[State], cards: list[Sketch]) -> Sketch:
     """All the arrows into a state are alike, so one loop of track can stand for them."""
-    row = flow(cards, (_GAP, _GAP))
+    row = flow(cards, (_GAP, _GAP), width=np.inf)
     upper, top = 13, 62
     lower = top + row.height + 24
     sketch = Sketch(row.width + 2 * _SIDING, lower + 14, [row.at(_SIDING, top)])

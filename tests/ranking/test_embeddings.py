@@ -47,10 +47,10 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def embedded(folder):
+@pytest.fixture(scope="module", params=[None, "lcc"])
+def embedded(folder, request):
     records = shelf.records().query("not (category == 'NA' and source == 'headings')")
-    return pp.CategoryRanker(embeddings=folder).fit(records)
+    return pp.CategoryRanker(embeddings=folder).fit(records, scheme=request.param)
 
 
 def test_vectors_are_mean_pooled_without_the_padding(folder):

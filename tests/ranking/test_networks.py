@@ -1,5 +1,7 @@
 """The fast score against the general forward algorithm and pgmpy, and what explains it."""
 
+import re
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -118,3 +120,10 @@ def test_documents_are_ranked_by_odds_not_by_brevity(ranker):
     scores = ranker.decision_function(long).loc[0]
     assert ranked.loc[0, "log_odds"] == pytest.approx(scores["QB"] - logsumexp(scores.drop("QB")))
     assert ranked.loc[0, "probability"] == pytest.approx(ranker.predict_proba(long).loc[0, "QB"])
+
+
+def test_the_bundled_models_six_states_are_drawn_in_one_row():
+    ranker = pp.load("lcc")
+    drawn = (pp.views.category_network(ranker, category).svg() for category in ("QB", "RT"))
+    six, five = (float(re.search(r' height="([\d.]+)', svg)[1]) for svg in drawn)
+    assert six <= five
