@@ -132,7 +132,8 @@ class _Drawing:
         return self.listed()
 
     def placed(self, shown: np.ndarray) -> Sketch | None:
-        if len(self.nodes) > MAX_PLACED_NODES or (shown & ~self.taken).sum() > MAX_PLACED_EDGES:
+        arrows = shown & ~self.taken
+        if len(self.nodes) > MAX_PLACED_NODES or arrows.sum() - arrows.trace() > MAX_PLACED_EDGES:
             return None
         nodes, edges = list(self.nodes), self._edges(shown)
         if self._crowded(shown):
@@ -144,16 +145,18 @@ class _Drawing:
         spine = self.steps.commonest(self.steps.attested(), 0) & self.improbable
         edges += [Edge(a, b, visible=False) for a, b in np.argwhere(spine).tolist() if a != b]
         if self.fold and not (self.style.orientation or self.style.size):
-            # A book reads from top to bottom.
-            sketch = diagram(nodes, edges, "vertical")
-            return sketch if sketch and sketch.width <= WIDTH else None
+            # A book reads from top to bottom, if need be with only two parts abreast.
+            narrower = [Edge(n, n + 2, pull=0, visible=False) for n in range(len(nodes) - 2)]
+            sketches = (diagram(nodes, arrows, "vertical") for arrows in (edges, edges + narrower))
+            return next((one for one in sketches if one and one.width <= WIDTH), None)
         return diagram(nodes, edges, self.style.orientation, self.style.size)
 
     def _crowded(self, shown: np.ndarray) -> bool:
         return bool(shown.sum() - shown.trace() > max(1.5 * len(self.nodes), 8))
 
     def listed(self) -> Picture:
-        shown = self.steps.commonest(self.worth_drawing, MAX_LISTED_EDGES) | self.taken
+        most = 3 * len(self.nodes) if self.fold else MAX_LISTED_EDGES
+        shown = self.steps.commonest(self.worth_drawing, most) | self.taken
         return self.picture(arc_diagram(self.nodes, self._edges(shown)), shown)
 
     def picture(self, sketch: Sketch, shown: np.ndarray) -> Picture:
@@ -175,7 +178,7 @@ class _Drawing:
         if self._crowded(shown) and shown.trace():
             notes.append("↻ is the step from a node to itself.")
         if self.fold:
-            notes.append("After + come the pages that may interrupt a part, and count as its own.")
+            notes.append("After + come pages that interrupt a part, and count as its own.")
         if rare := int((self.worth_drawing & ~shown).sum()):
             notes.append(f"Left out for room: the rarest {counted(rare, 'step')}.")
         if under := int(self.improbable.sum()):
@@ -213,7 +216,7 @@ class _Drawing:
                     dict.fromkeys(str(rules.categories[rules.category[s]]) for s in others)
                 )
                 details.insert(
-                    0, shorten("+ " + ", ".join(inside[:2] + ["…"] * (len(inside) > 2)), 130, SMALL)
+                    0, shorten("+ " + ", ".join(inside[:1] + ["…"] * (len(inside) > 1)), 130, SMALL)
                 )
             yield Node(
                 labels[name],
