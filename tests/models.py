@@ -43,6 +43,8 @@ def random_trellis(seed, pages=None, scale=2.0):
     table[-1, -1] = 0
     table /= table.sum(axis=1, keepdims=True)
     chain = Chain(table[-1, :-1].copy(), table[:-1, :-1].copy(), table[:-1, -1].copy(), category)
+    if seed % 4 == 1:
+        chain = replace(chain, host=np.random.default_rng(seed).choice(category, states))
     pages = pages or random.integers(1, 6)
     width = random.choice([states, category.max() + 1])
     page = random.normal(size=(pages, width)) * scale

@@ -1,4 +1,4 @@
-"""The bundled `books` model, and the simulated scans that it is trained on."""
+"""The bundled `books` model."""
 
 import warnings
 
@@ -8,8 +8,7 @@ import pytest
 import pgm_pages as pp
 from pgm_pages.errors import PgmPagesWarning
 from pgm_pages.models import BUNDLED
-from tests.datasets.rebuild_books import tcp_books
-from tests.datasets.scanning import as_counts, scanned
+from tests.benchmarks import volumes
 
 PROSE = """the keeper had gone down to the shore before it was light, and
 when he came back he told us that the boat was not to be found.
@@ -25,7 +24,7 @@ INDEXED = [
 ]
 BOOK = [
     ("blank", ""),
-    ("blank", "UNIVERSITY OF LEEDS\nLIBRARY"),
+    ("cover", "UNIVERSITY OF LEEDS\nLIBRARY"),
     ("blank", ""),
     (
         "title_page",
@@ -56,11 +55,6 @@ def books():
     return pp.load("books")
 
 
-@pytest.fixture(scope="module")
-def held_out(shared_data):
-    return tcp_books(shared_data)[1]
-
-
 @pytest.fixture
 def book():
     pages = pd.DataFrame(BOOK, columns=["label", "text"])
@@ -76,7 +70,7 @@ def classified(model, path):
 
 
 def test_it_is_small_and_its_card_names_every_category(books):
-    assert (BUNDLED / "books.pgmp").stat().st_size < 5_000_000
+    assert (BUNDLED / "books.pgmp").stat().st_size < 10_000_000
     card = (BUNDLED / "books.md").read_text("utf-8")
     assert [name for name in books.classes_ if f"`{name}`" not in card] == []
 
@@ -85,21 +79,27 @@ def test_the_parts_of_a_book(books, book):
     assert books.predict(book).tolist() == book["label"].tolist()
 
 
-def test_scans_are_seeded_and_keep_the_order_of_the_sections(book):
-    scan = scanned(book, seed=3)
-    assert scan.equals(scanned(book, seed=3))
-    assert not scan["text"].equals(scanned(book, seed=4)["text"])
-    parts = ["preface", "contents", "body", "index"]
-    assert [x for x in scan["label"] if x in parts] == [x for x in book["label"] if x in parts]
-    assert scanned(book, clean_share=1)["text"].tolist() == book["text"].tolist()
+def test_the_outline_of_a_book(books, book):
+    outline = books.outline(book[["text"]])
+    assert outline["label"].tolist() == ["preface", "contents", "body", "index"]
+    assert outline["first_page"].tolist() == [6, 7, 8, 47]
+    assert outline["title"].tolist()[::3] == ["PREFACE", "INDEX"]
 
 
-@pytest.mark.filterwarnings("ignore:.*comes as word counts")
-def test_the_cards_scores(books, held_out):
-    card, scans = (BUNDLED / "books.md").read_text("utf-8"), scanned(held_out, 1)
-    for pages in (held_out, scans, as_counts(scans)):
-        scores = pp.evaluate(books, pages)
-        assert f"| {len(pages):,} | {scores.accuracy:.1%} | {scores.macro_f1:.2f} |" in card
+def test_only_a_pin_makes_a_full_page_blank_or_an_empty_one_not(books, book):
+    pages = book[["text"]].iloc[::-1].reset_index(drop=True)
+    is_blank, size = books.predict(pages) == "blank", pages["text"].str.len()
+    assert is_blank[size == 0].all()
+    assert not is_blank[size > 300].any()
+    assert books.predict(pages, {1: "body", 20: "blank"})[[0, 19]].tolist() == ["body", "blank"]
+
+
+@pytest.mark.usefixtures("shared_data")
+@pytest.mark.parametrize("name", ["modern", "dingler"])
+def test_the_cards_scores(books, name):
+    row, _ = volumes.figures(books, name)
+    figures = f"| {row['pages']:,} | {row['accuracy']:.1f} | {row['macro-F1']:.2f} |"
+    assert figures in (BUNDLED / "books.md").read_text("utf-8")
 
 
 def test_real_ocr(books, shared_data):

@@ -62,7 +62,7 @@ def demo(
 
 
 def _story(model: "PageClassifier", pages: "pd.DataFrame") -> Iterator[str]:
-    from pgm_pages.cli.display import rendered
+    from pgm_pages.cli.display import rendered, tree
     from pgm_pages.sequence.evaluation import evaluate
 
     test = pages[pages["split"] == "test"]
@@ -103,6 +103,10 @@ def _story(model: "PageClassifier", pages: "pd.DataFrame") -> Iterator[str]:
         f"Of all {len(rows)} pages, {scores.isolated_accuracy:.0%} are right alone and "
         f"{scores.accuracy:.0%} in context, which fixes {counted(len(fixed), 'page')} and breaks "
         f"{len(broken)}.{cost}"
+    )
+    sections = tree(model.outline(issue))
+    yield (
+        f"The outline of issue {example['document']}:\n\n" + "".join(rendered([sections])).rstrip()
     )
 
 

@@ -10,7 +10,7 @@ from pgm_pages.cli import options
 from pgm_pages.cli.console import note, progress
 from pgm_pages.cli.inputs import files_read, load_classifier, read_inputs
 from pgm_pages.cli.output import check_output, emit, flat, format_of, is_picture
-from pgm_pages.errors import PgmPagesWarning, SettingError, listing
+from pgm_pages.errors import InputError, PgmPagesWarning, SettingError, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +34,7 @@ class Table(StrEnum):
     reliability = "reliability"
     pages = "pages"
     errors = "errors"
+    outlines = "outlines"
 
 
 def evaluate(
@@ -54,8 +55,8 @@ def evaluate(
         typer.Option(
             metavar="TABLE",
             case_sensitive=False,
-            help="summary, categories, documents, confusion, reliability, pages or errors. With "
-            "-o FILE.svg, .png or .pdf, confusion and reliability are drawn.",
+            help="summary, categories, documents, confusion, reliability, pages, errors or "
+            "outlines. With -o FILE.svg, .png or .pdf, confusion and reliability are drawn.",
         ),
     ] = None,
     folds: Annotated[
@@ -78,8 +79,8 @@ def evaluate(
     """Score a model on labelled pages.
 
     The summary has accuracy in context and on isolated pages, macro-F1, the calibration error,
-    and the share of errors found by reviewing the least certain tenth of the pages. A terminal
-    also gets the table of categories.
+    and the share of errors found by reviewing the least certain tenth of the pages. Where the input
+    has an outline, it adds the F1 of starts and of titles. A terminal also gets the categories.
     """
     from pgm_pages import views
     from pgm_pages.sequence import evaluation
@@ -105,7 +106,7 @@ def evaluate(
     if is_picture(output):
         (views.calibration if show is Table.reliability else views.confusion)(scores).save(output)
     else:
-        shown = [Table.summary, Table.categories] if for_people else [Table.summary]
+        shown = [Table.summary, *[Table.categories] * bool(for_people and len(scores.pages))]
         emit((_table(scores, name) for name in ([show] if show else shown)), output, format)
     if output:
         note(f"Wrote {output}.")
@@ -129,6 +130,8 @@ def _table(scores: "Evaluation", name: Table) -> "pd.DataFrame":
             return scores.pages
         case Table.errors:
             return scores.pages[~scores.correct]
+    if name is Table.outlines and scores.outlines is None:
+        raise InputError("the input has no outline to score against: it needs a `start` column")
     return flat(getattr(scores, name))
 
 

@@ -7,7 +7,7 @@ import typer
 
 from pgm_pages.cli import options
 from pgm_pages.cli.console import counted, note, progress
-from pgm_pages.cli.inputs import files_read, read_inputs
+from pgm_pages.cli.inputs import files_read, load_classifier, read_inputs
 from pgm_pages.cli.output import check_model_output, emit
 from pgm_pages.errors import SettingError
 
@@ -44,6 +44,14 @@ def train(
     classic: Annotated[
         bool, typer.Option("--classic", help="The hybrid HMM/Naive Bayes of the paper.")
     ] = False,
+    init: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="MODEL",
+            help="Adapt this model, such as books, to the labels, and keep what it knew.",
+        ),
+    ] = None,
     grammar: Annotated[
         str | None,
         _setting(
@@ -97,6 +105,7 @@ def train(
 
     settings = {
         "measures": measures and [name.strip() for part in measures for name in part.split(",")],
+        "init": init and load_classifier(init),
         "language": language,
         "max_words": max_words,
         "min_count": min_count,
@@ -109,7 +118,7 @@ def train(
         "random_state": seed,
     }
     with start_workers(jobs, scheduler) as workers:
-        check_model_output(output, files_read(inputs, None, labels, label_map, [grammar or ""]))
+        check_model_output(output, files_read(inputs, init, labels, label_map, [grammar or ""]))
         model = _unfitted(classic, grammar, settings)
         pages = read_inputs(inputs, where, labels, label_map, workers)
         with progress(f"Training on {counted(len(pages), 'page')}"), workers.joblib_backend():

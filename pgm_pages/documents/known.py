@@ -77,6 +77,12 @@ def known_starts(starts: Starts, documents: Documents) -> Ints | None:
     return flags
 
 
+def page_starts(documents: Documents) -> Ints:
+    """The table's own `start` column, likewise; all unknown if it has none."""
+    starts = known_starts("start" if "start" in documents.table else None, documents)
+    return np.full(len(documents), -1) if starts is None else starts
+
+
 def label_evidence(labels: Ints, categories: int) -> Floats:
     """Equation (9): no state may contradict a page's label. -1 is no label."""
     allowed = (labels[:, None] == np.arange(categories)) | (labels[:, None] < 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pgm_pages._base.arrays import Floats, Ints
+from pgm_pages._base.arrays import Bools, Floats, Ints
 from pgm_pages.features.contents import signed_numbers
 from pgm_pages.features.context import count_before, page_maxima, shifted
 from pgm_pages.features.heading_lines import NUMBERED_PARTS
@@ -49,6 +49,7 @@ def prominence(features: PageFeatures) -> Floats:
         + 0.7 * line["capitals"]
         + 1.5 / (1 + headings.order)
         - 3.0 * headings.is_head
+        - 2.0 * line["repeats the number of the last such heading"]
         - 1.0 * (headings.depth > 1)
     )
 
@@ -123,9 +124,23 @@ def _heading_columns(features: PageFeatures) -> Columns:
         "is numbered in the contents": of_entry(entries.depth) == 1,
         "is a named part in the contents": of_entry(entries.part + 1) > 0,
     }
+    columns["repeats the number of the last such heading"] = _repeats_a_number(features)
     for name, parts in _GROUPS.items():
         columns[f"names {name}"] = np.isin(headings.part, [PARTS.index(part) for part in parts])
     return columns
+
+
+def _repeats_a_number(features: PageFeatures) -> Bools:
+    """Whether "Chapter 3" follows "Chapter 3", as the first running head of a chapter does."""
+    headings = features.headings
+    named = np.isin(headings.part, NUMBERED_PARTS) & (headings.depth == 1)
+    rows = np.flatnonzero(named & ~features.is_contents[headings.page])
+    form = features.documents.document[headings.page[rows]] * len(PARTS) + headings.part[rows]
+    order = np.argsort(form, kind="stable")
+    rows, numbered = rows[order], form[order] * 2**10 + headings.number[rows[order]]
+    repeats = np.zeros(len(named), bool)
+    repeats[rows[1:]] = np.diff(numbered) == 0
+    return repeats
 
 
 def _start_columns(features: PageFeatures) -> Columns:
@@ -163,7 +178,33 @@ def _start_columns(features: PageFeatures) -> Columns:
             page_maxima(headings.depth > 1, headings.page, pages)
         ),
         **_promised(features),
+        **_listed(features),
     }
+
+
+def _listed(features: PageFeatures) -> Columns:
+    """Whether any line of the page is in the contents, and how its entry ranks among the others."""
+    line, headings, documents = heading_columns(features), features.headings, features.documents
+    on_time = line["is on the page that the contents give"]
+    listed = line["is in the contents"].astype(bool)
+    main = listed & ~line["is a subsection in the contents"].astype(bool) & (headings.depth < 2)
+    numbered = main & (line["is numbered in the contents"].astype(bool) | (headings.depth == 1))
+    kinds = {
+        "a main entry": main,
+        "a main entry, on its page": main * on_time,
+        "a numbered entry": numbered,
+        "a numbered entry, on its page": numbered * on_time,
+        "a numbered entry in a series": numbered * line["its form makes a series"],
+        "a subsection's entry": listed & ~main,
+    }
+    columns: Columns = {}
+    for name, values in kinds.items():
+        columns[f"has {name}"] = page_maxima(values, headings.page, len(features))
+    for name in ("a main entry", "a numbered entry", "a subsection's entry"):
+        total = sum(count_before(columns[f"has {name}"] * 1.0, documents))
+        columns[f"pages that have {name}"] = np.log1p(total)
+    unlisted = (columns["pages that have a main entry"] > 1.5) & (columns["has a main entry"] == 0)
+    return columns | {"the contents list other pages, and not this": unlisted}
 
 
 def _promised(features: PageFeatures) -> Columns:

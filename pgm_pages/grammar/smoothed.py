@@ -110,5 +110,19 @@ def with_prior(categories: list[Category], category: Ints, host: Ints, counts: F
     return Grammar.from_counts(categories, category, counts, prior, hosted)
 
 
+def tempered(grammar: Grammar, power: float) -> Grammar:
+    """The grammar under which each path of one length has its old probability to this power.
+
+    With h(i) the weight of all the ways from state i to the end, a step's weight times h(j) / h(i)
+    makes the rows sum to 1 again, and the factors cancel along a path.
+    """
+    table = grammar.probabilities**power
+    if grammar.has_end and power != 1:
+        steps, pages = table[:-1, :-1], max(2, grammar.counts[:-1].sum() / grammar.counts[-1].sum())
+        steps *= (1 - 1 / pages) / np.abs(np.linalg.eigvals(steps)).max()
+        table[:, :-1] *= np.linalg.solve(np.eye(len(steps)) - steps, table[:-1, -1])
+    return grammar.with_probabilities(normalise(table))
+
+
 def _document_of(offsets: Ints) -> Ints:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))

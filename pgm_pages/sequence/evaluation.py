@@ -8,15 +8,19 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import precision_recall_fscore_support
 
+from pgm_pages.documents.known import page_starts
 from pgm_pages.documents.labels import encode_labels, names_index, true_labels
 from pgm_pages.documents.table import Documents, PageTable
-from pgm_pages.errors import InputError
+from pgm_pages.errors import InputError, warn_of
 from pgm_pages.sequence.classifier import PageClassifier
 from pgm_pages.sequence.labelling import label_pages, result_table
 from pgm_pages.sequence.model import EngineName
+from pgm_pages.sequence.outline_scores import outline_scores
+from pgm_pages.sequence.outlining import outline
 
 CALIBRATION_BINS = 10
 REVIEWED_SHARE = 0.1
+_COLUMNS = ["document", "page", "truth", "label", "probability", "isolated"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +29,9 @@ class Evaluation:
 
     pages: pd.DataFrame
     """`document`, `page`, `truth`, `label`, its `probability`, and the `isolated` page's label."""
+    outlines: pd.DataFrame | None = None
+    """Where the table has `start`, for each document: `starts`, `start_f1`, `title_f1` (of starts
+    with the right title) and `level_accuracy` (among the right starts)."""
 
     @property
     def correct(self) -> pd.Series:
@@ -112,19 +119,26 @@ class Evaluation:
         return float(wrong[:reviewed].sum() / wrong.sum()) if wrong.any() else 1.0
 
     def summary(self) -> dict[str, Any]:
-        return {
-            "pages": len(self.pages),
-            "documents": int(self.pages["document"].nunique()),
-            "accuracy": self.accuracy,
-            "isolated_accuracy": self.isolated_accuracy,
-            "macro_f1": self.macro_f1,
-            "calibration_error": self.calibration_error,
-            "errors_found": self.errors_found,
-        }
+        figures: dict[str, Any] = {}
+        if len(self.pages):
+            figures = {
+                "pages": len(self.pages),
+                "documents": int(self.pages["document"].nunique()),
+                "accuracy": self.accuracy,
+                "isolated_accuracy": self.isolated_accuracy,
+                "macro_f1": self.macro_f1,
+                "calibration_error": self.calibration_error,
+                "errors_found": self.errors_found,
+            }
+        if self.outlines is not None:
+            means = self.outlines.drop(columns="starts").mean().dropna()
+            figures |= {str(name): float(mean) for name, mean in means.items()}
+        return figures
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name} {round(value, 3)}" for name, value in self.summary().items())
-        return f"{figures}\n\n{self.categories.round(3).to_string()}"
+        table = self.categories if len(self.pages) or self.outlines is None else self.outlines
+        return f"{figures}\n\n{table.round(3).to_string()}"
 
     def _coded(self) -> tuple[pd.Index, np.ndarray]:
         columns = self.pages[["truth", "label", "isolated"]].to_numpy(object).T
@@ -135,20 +149,24 @@ class Evaluation:
 def evaluate(
     model: PageClassifier, pages: PageTable, engine: EngineName = "native", complete: bool = True
 ) -> Evaluation:
-    """Score a fitted model on the pages that have a `label`."""
-    documents = Documents.of(pages)
+    """Score a fitted model on the pages that have a `label`, and its outlines against `start`."""
+    documents, outlines = Documents.of(pages), None
+    if ((starts := page_starts(documents)) == 1).any():
+        found = outline(model.model_, documents.table, None, engine, complete)
+        outlines = outline_scores(found, documents, starts)
+        if documents.labels().isna().all():
+            return Evaluation(pd.DataFrame(columns=_COLUMNS), outlines)
     truth, names = true_labels(documents.labels(), model.grammar_.categories)
     result = label_pages(
         model.model_, documents, None, engine, complete, path=True, marginals=True, isolated=True
     )
-    table = result_table(model.model_, documents, result)[
-        ["document", "page", "label", "probability"]
-    ]
-    table.insert(2, "truth", names_index(names).take(truth))
-    table["isolated"] = names_index(names).take(result.isolated)
+    warn_of(result.notices)
+    table = result_table(model.model_, documents, result).assign(
+        truth=names_index(names).take(truth), isolated=names_index(names).take(result.isolated)
+    )[_COLUMNS]
     # As objects, labels compare by value even where the truth has types that the model lacks.
     labels = dict.fromkeys(["truth", "label", "isolated"], object)
-    return Evaluation(table[truth >= 0].astype(labels).reset_index(drop=True))
+    return Evaluation(table[truth >= 0].astype(labels).reset_index(drop=True), outlines)
 
 
 def cross_validate(
@@ -156,8 +174,10 @@ def cross_validate(
 ) -> Evaluation:
     """Score each labelled document with a copy of the model that was trained without its fold."""
     documents = Documents.of(pages)
-    truth, _ = true_labels(documents.labels(), [])
-    labelled = np.unique(documents.document[truth >= 0])
+    known = page_starts(documents) == 1
+    if not known.any() or documents.labels().notna().any():
+        known = true_labels(documents.labels(), [])[0] >= 0
+    labelled = sorted(np.unique(documents.document[known]), key=lambda d: repr(documents.names[d]))
     if not (isinstance(folds, int) and 2 <= folds <= len(labelled)):
         raise InputError(
             f"cross-validation needs from 2 folds to one per labelled document ({len(labelled)}), "
@@ -167,5 +187,7 @@ def cross_validate(
     for fold in range(folds):
         held_out = documents.in_table_order(np.isin(documents.document, labelled[fold::folds]))
         trained = clone(model).fit(documents.table[~held_out])
-        parts.append(evaluate(trained, documents.table[held_out], engine).pages)
-    return Evaluation(pd.concat(parts, ignore_index=True))
+        parts.append(evaluate(trained, documents.table[held_out], engine))
+    outlines = [part.outlines for part in parts if part.outlines is not None]
+    labels = pd.concat([part.pages for part in parts], ignore_index=True)
+    return Evaluation(labels, pd.concat(outlines) if outlines else None)

@@ -16,6 +16,8 @@ from pgm_pages.sequence.model import PageModel
 from pgm_pages.sequence.scores import PageScores
 
 NEVER_A_SECTION = ("blank", "plate")
+LEAST_ODDS = 0.6
+"""For a row. A missing one is harder to put right than one too many."""
 
 
 def outline_table(
@@ -60,12 +62,12 @@ def outline_table(
 
 
 def _starts_along(model: PageModel, scores: PageScores, pins: Ints | None, parts: Ints) -> Bools:
-    """The likelier value of each B_t, given the parts."""
+    """Each B_t, given the parts."""
     opens = np.diff(parts, prepend=-1) != 0
     opens[scores.features.documents.offsets[:-1]] = True
     prior = np.where(opens, model.start_prior.changing[parts], model.start_prior.staying[parts])
     goes_on, starts = model.start_likelihoods(scores, pins).T
-    return np.asarray(prior * starts > (1 - prior) * goes_on)
+    return np.asarray(prior * starts > LEAST_ODDS * (1 - prior) * goes_on)
 
 
 def _spans(

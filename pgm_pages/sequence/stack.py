@@ -62,7 +62,8 @@ class Stack:
     knows_text: bool
     shortest: int
     """The fewest pages in a training document."""
-    common: CommonWords
+    common: CommonWords | None
+    """None if no document counts as unfamiliar."""
 
     def __post_init__(self) -> None:
         require(self.weights.ndim == 4 and self.weights.shape[:2] == (2, len(READS)), "weights")
@@ -94,4 +95,6 @@ class Stack:
         ]
 
     def _unfamiliar(self, features: PageFeatures) -> Bools:
-        return features.derived(self.common, lambda: self.common.unfamiliar(features))
+        if (common := self.common) is None:
+            return np.zeros(len(features.documents.names), bool)
+        return features.derived(common, lambda: common.unfamiliar(features))

@@ -86,7 +86,7 @@ class TitleChooser:
         inputs, classes = scaler.scores(columns)[clear], right[clear].astype(int)
         return cls(
             scaler,
-            Perceptron.fit(inputs, classes, np.ones(len(classes)), np.ones(2), training.seed),
+            Perceptron.fit(inputs, classes, np.ones(len(classes)), np.ones(2), 10, training.seed),
         )
 
     def titles(self, features: PageFeatures, pages: Ints) -> list[Title]:

@@ -3,10 +3,11 @@
 `PageClassifier.classic()` has `[NaiveBayes()]`, and `PageClassifier()` has `default()`.
 """
 
+from pgm_pages.sources import inherited as inherited
 from pgm_pages.sources import retired as retired
 from pgm_pages.sources.base import Contribution, Emission, Potentials, Source
 from pgm_pages.sources.blank import Blank
-from pgm_pages.sources.context import Context, StartContext
+from pgm_pages.sources.context import Context, RestOfDocument, StartContext
 from pgm_pages.sources.gaussian import Gaussian
 from pgm_pages.sources.headings import HeadingFurtherDown, Headings, NoHeading
 from pgm_pages.sources.logistic import Logistic, Opening, StartWords
@@ -31,6 +32,7 @@ __all__ = [
     "Opening",
     "Position",
     "Potentials",
+    "RestOfDocument",
     "Scores",
     "Source",
     "StartContext",
@@ -53,6 +55,7 @@ def default() -> list[Source]:
         Position("end"),
         Fragment(),
         Context(),
+        RestOfDocument(),
         StartWords(),
         StartContext(),
     ]

@@ -4,7 +4,7 @@ import copy
 import inspect
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -78,6 +78,8 @@ class Source:
     """Whether it speaks on every page, so that its errors add up along a section."""
     fixed = False
     """Whether stacking leaves its weight alone."""
+    proven = False
+    """Whether its first weights are known to be about right, as those of `default()` are."""
     categories: list[Category]
 
     def __init_subclass__(cls, stored_as: str | None = None) -> None:
@@ -129,7 +131,7 @@ class Source:
         """Parts of one page's potential. Whatever they leave over is called `remainder`."""
         return []
 
-    remainder: ClassVar[tuple[str, str]] = "source", ""
+    remainder: tuple[str, str] = "source", ""
     """A kind and a name, which is the source's own if it is empty."""
 
     def check(self) -> None:

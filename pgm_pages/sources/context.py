@@ -36,6 +36,7 @@ class Context(Source, stored_as="context"):
     """
 
     first_weights = {"page": 0.6, "change": 0.5}
+    proven = True
     remainder = "bias", "base rate"
     words: Logistic
     scaler: Scaler
@@ -57,7 +58,7 @@ class Context(Source, stored_as="context"):
         opens = (training.use @ training.openings + 0.5) / (training.use.sum() + 1)
         self.prior = np.array([training.prior, opens])
         inputs = whole.learned("context inputs", self._held_out_inputs)[rows]
-        self.perceptron = Perceptron.fit(inputs, classes, weights, balance, training.seed)
+        self.perceptron = Perceptron.fit(inputs, classes, weights, balance, 20, training.seed)
 
     def potentials(self, features: PageFeatures) -> Potentials:
         goes_on, opens = np.split(
@@ -104,10 +105,39 @@ class Context(Source, stored_as="context"):
         return np.hstack([scaled, own, *(3 * np.sqrt(means.clip(0)) for means in around)])
 
 
+class RestOfDocument(Source, stored_as="rest of the document"):
+    """A category that most of the document's pages resemble says less of any one of them.
+
+    It takes the place of `Context` where that has too little to learn from.
+    """
+
+    name = "rest of the document"
+    first_weights = {"page": 0.6}
+    proven = True
+    remainder = "document", "what the other pages look like"
+    words: Logistic
+    prior: Floats
+
+    def applies(self, training: TrainingSet) -> bool:
+        return bool(training.fold.any()) and not Context().applies(training)
+
+    def learn(self, training: TrainingSet) -> None:
+        self.words, self.prior = Logistic().fitted(training), training.prior
+
+    def potentials(self, features: PageFeatures) -> Potentials:
+        votes = softmax(self.words.scores(features) + np.log(self.prior))
+        (shares,) = window_means(votes, features.documents, [_WINDOWS["the whole document"]])
+        return Potentials(np.log((self.prior + 0.01) / (shares + 0.01)))
+
+    def check(self) -> None:
+        require(self.prior.shape == (len(self.categories),) and self.prior.min() > 0, "prior")
+
+
 class StartContext(Source, stored_as="start context"):
     """The page's heading: its shape, its number in a series, and whether the contents list it."""
 
     first_weights = {"start": 0.7}
+    proven = True
     remainder = "bias", "base rate"
     scaler: Scaler
     perceptron: Perceptron
@@ -121,7 +151,7 @@ class StartContext(Source, stored_as="start context"):
         self.scaler = whole.learned(StartContext, lambda _: Scaler.learn(self._columns(features)))
         rows, classes, weights, balance = training.start_examples()
         inputs = self._inputs(features)[rows]
-        self.perceptron = Perceptron.fit(inputs, classes, weights, balance, training.seed)
+        self.perceptron = Perceptron.fit(inputs, classes, weights, balance, 6, training.seed)
         self.prior = float(2 * np.log(balance[0] / balance[1]))
 
     def potentials(self, features: PageFeatures) -> Potentials:

@@ -18,7 +18,7 @@ _LEAST_VARIANCE = 1e-6
 class Gaussian(Emission, stored_as="Gaussian"):
     """How probable some numeric columns are in each category, as independent normal variables.
 
-    A missing value says nothing. Each pseudo-count is one more page with the mean and the
+    A missing value says nothing. The prior is at most one more page, with the mean and the
     variance of all the pages, which keeps a rare category's variance from collapsing.
     """
 
@@ -36,7 +36,7 @@ class Gaussian(Emission, stored_as="Gaussian"):
         values = np.ma.masked_invalid(self._values(features))
         centre, spread = self._overall(features)
         deviations = (values - centre).filled(0)
-        prior = max(pseudo_count, 1e-12)
+        prior = min(max(pseudo_count, 1e-12), 1)
         pages = membership.T @ ~np.ma.getmaskarray(values) + prior
         shifts = membership.T @ deviations / pages
         variances = (membership.T @ deviations**2 + prior * spread) / pages - shifts**2
@@ -46,7 +46,7 @@ class Gaussian(Emission, stored_as="Gaussian"):
     def log_prior(self, features: PageFeatures, pseudo_count: float) -> float:
         centre, spread = self._overall(features)
         squares = (self.means - centre) ** 2 + spread
-        return float(pseudo_count * _log_density(squares, self.variances).sum())
+        return float(min(pseudo_count, 1) * _log_density(squares, self.variances).sum())
 
     def log_likelihoods(self, features: PageFeatures) -> Floats:
         return np.asarray(self._by_column(self._values(features)).sum(axis=2))

@@ -31,6 +31,7 @@ class Matches(NamedTuple):
 class HeadingSource(Source):
     """A source that reads the learned table of headings."""
 
+    proven = True
     adds_up = False
     table: HeadingTable
     _on_the_step = True

@@ -118,6 +118,7 @@ class DesignMatrix:
 class LogLinear(Source):
     """A source whose one potential is a `Linear` function of the extractor's features."""
 
+    proven = True
     remainder = "bias", "base rate"
     extractor: FeatureExtractor
     linear: Linear
@@ -166,7 +167,7 @@ class Opening(LogLinear, stored_as="opening"):
     """Whether the top of the page, and the foot of the page before, look like a part opening."""
 
     reads = "past"
-    first_weights = {"change": 1.2}
+    first_weights = {"change": 1.7}
     remainder = "bias", "a change of section"
 
     def learn(self, training: TrainingSet) -> None:

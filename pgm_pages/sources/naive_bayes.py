@@ -88,6 +88,7 @@ class DampedNaiveBayes(WordTable, stored_as="damped naive Bayes"):
     """
 
     name = "naive Bayes"
+    proven = True
     first_weights = {"page": 2.0}
     extractor: FeatureExtractor
     prior: Floats

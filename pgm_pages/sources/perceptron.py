@@ -11,8 +11,6 @@ from pgm_pages._base.storage import require, storable
 
 HIDDEN, BATCH = 96, 200
 EPOCHS, MIN_UPDATES = 12, 300
-DECAY = 20.0
-"""The strength of the prior on the weights, against the sum of all the examples' losses."""
 
 _UNSEEN = -20.0
 
@@ -33,9 +31,18 @@ class Perceptron:
 
     @classmethod
     def fit(
-        cls, inputs: Floats, classes: Ints, weights: Floats, balance: Floats, seed: int | None
+        cls,
+        inputs: Floats,
+        classes: Ints,
+        weights: Floats,
+        balance: Floats,
+        decay: float,
+        seed: int | None,
     ) -> Self:
-        """Scores are log probabilities, up to a constant, with the weights' `balance` undone."""
+        """Scores are log probabilities, up to a constant, with the weights' `balance` undone.
+
+        `decay` is the strength of the prior on the layers, against the sum of the examples' losses.
+        """
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
@@ -48,7 +55,7 @@ class Perceptron:
             epochs = max(EPOCHS, MIN_UPDATES * batch // len(classes))
             network = MLPClassifier(
                 (HIDDEN,),
-                alpha=DECAY * batch / len(classes),
+                alpha=decay * batch / len(classes),
                 batch_size=batch,
                 learning_rate_init=2e-3,
                 max_iter=epochs,

@@ -28,6 +28,7 @@ class BaseRate(Source, stored_as="base rate"):
 
     reads = "page"
     first_weights = {"page": 0.0, "change": 1.9}
+    proven = True
     remainder = "bias", "base rate"
 
     def learn(self, training: TrainingSet) -> None:
@@ -47,6 +48,7 @@ class Position(Source, stored_as="distance"):
     """
 
     first_weights = {"page": 0.4}
+    proven = True
     remainder = "position", ""
     log_ratios: Floats
     """(bins, K)."""

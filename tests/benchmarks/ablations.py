@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from pgm_pages.documents.labels import encode_labels
 from pgm_pages.documents.table import Documents
-from pgm_pages.sequence.training.stacked import CrossValidation
+from pgm_pages.sequence.training.folds import CrossValidation
+from pgm_pages.sequence.training.stacked import stacked_model
 
 WHOLE = "the whole model"
 
@@ -14,7 +15,7 @@ def variants(classifier, pages):
     documents = Documents.of(pages)
     settings = classifier.checked_settings()
     whole = CrossValidation.of(documents, *encode_labels(documents.labels()), settings)
-    yield WHOLE, whole.model()
+    yield WHOLE, stacked_model(whole)
     for left_out in whole.sources:
         if not left_out.fixed:
             yield f"without {left_out.name}", _with(whole, lambda s, o=left_out: s.name != o.name)
@@ -27,4 +28,4 @@ def _with(whole, keep, other=None):
     other = other or replace(whole)
     vars(other)["sources"] = [*filter(keep, whole.sources)]
     vars(other)["fold_sources"] = [[*filter(keep, sources)] for sources in whole.fold_sources]
-    return other.model()
+    return stacked_model(other)

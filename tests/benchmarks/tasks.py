@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 from pgm_pages.datasets import load_missionary
+from pgm_pages.models.recipes.books import corpus
 from tests.corpora import DATA
-from tests.datasets.rebuild_books import tcp_books
 
 NAMES = ["magazine", "half-labels", "tcp-books", "hathi-genre"]
 SEEDS, RESAMPLES = 5, 2000
@@ -89,7 +89,8 @@ def garbled(pages, share=0.05):
 @cache
 def task(name):
     if name == "tcp-books":
-        splits = tcp_books()
+        pages = corpus(DATA, name).drop(columns="corpus")
+        splits = [pages[pages["split"] == s].reset_index(drop=True) for s in ("train", "test")]
         return Task(name, 1, lambda _: splits)
     if name == "hathi-genre":
         pages = pd.read_parquet(DATA / name / "pages.parquet", dtype_backend="pyarrow")

@@ -12,7 +12,7 @@ import pytest
 import pgm_pages as pp
 from pgm_pages.datasets import fetch_missionary, load_missionary, missionary
 from pgm_pages.datasets.editions import plain_text
-from tests.datasets.rebuild import align, derive
+from pgm_pages.models.recipes.missionary import align, derive
 
 EDITION = """<html><head><title>Not a page</title></head><body><!-- <p>a note</p> -->
 <h2>THE CAFÉ</h2><p>Fish &amp; chips by the har<span class="pagenum">[2]</span>bour.[A]</p>

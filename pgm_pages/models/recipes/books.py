@@ -1,6 +1,6 @@
-"""Rebuild the `books` model: `python -m pgm_pages.models.recipes.books DATA`."""
+"""Rebuild the bundled `books` model from the corpora in `PGM_PAGES_DATA`."""
 
-import sys
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -37,4 +37,5 @@ def classifier() -> PageClassifier:
 
 
 if __name__ == "__main__":
-    classifier().fit(training_pages(Path(sys.argv[1]))).save(BUNDLED / "books.pgmp")
+    corpora = Path(os.environ.get("PGM_PAGES_DATA", "../shared/data"))
+    classifier().fit(training_pages(corpora)).save(BUNDLED / "books.pgmp")

@@ -6,325 +6,106 @@
 4. Fit the sources and the grammar on all the documents.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
-from sklearn.model_selection import GroupKFold
 
-from pgm_pages._base.arrays import Bools, Floats, Ints, normalise, offsets_of
-from pgm_pages.documents.known import known_starts, label_evidence
+from pgm_pages._base.arrays import Ints, normalise
+from pgm_pages.documents.known import page_starts
 from pgm_pages.documents.labels import Category
 from pgm_pages.documents.table import Documents
-from pgm_pages.features.pages import PageFeatures
-from pgm_pages.features.vocabulary import Vocabulary, best_terms
-from pgm_pages.grammar.graph import Grammar, all_steps, isolated_grammar
-from pgm_pages.grammar.smoothed import interrupting_categories, part_heads, smoothed_grammar
-from pgm_pages.inference import Evidence, Trellis
+from pgm_pages.errors import SettingError
+from pgm_pages.grammar.smoothed import (
+    tempered,
+)
 from pgm_pages.sequence.model import PageModel
-from pgm_pages.sequence.scores import source_scores
-from pgm_pages.sequence.stack import COUNTS, DOCUMENT, PAGE, TEXT, CommonWords, Stack
+from pgm_pages.sequence.stack import COUNTS, TEXT, CommonWords, Stack
 from pgm_pages.sequence.titles import TitleChooser
-from pgm_pages.sequence.training import Fit, Settings, structure
-from pgm_pages.sequence.training.em import BaumWelch, Estimate
-from pgm_pages.sequence.training.stacking import HeldOut, Stacker
-from pgm_pages.sources.base import READS, Source
-from pgm_pages.sources.training import TrainingSet
+from pgm_pages.sequence.training import Fit, Settings
+from pgm_pages.sequence.training.folds import CrossValidation
+from pgm_pages.sources.base import READS
 
 ONLY_CATEGORY = "document"
-FOLDS = 5
 EM_ROUNDS = 2
-MAX_STACKED_PAGES, MAX_FOR_OTHER_INPUT = 60_000, 8_000
-"""How many held-out pages teach the weights for whole documents, and each other set of weights."""
-_OVERRULED = -50
-LEAST_SHRINKAGE = 0.7
-
-
-class SoftLabels(NamedTuple):
-    """What is believed of the training pages, which is certain where they are labelled."""
-
-    labels: Ints
-    beliefs: Floats
-    parts: Floats
-    openings: Floats
-
-    @classmethod
-    def of(cls, trellis: Trellis) -> "SoftLabels":
-        chain, sums = trellis.chain, trellis.sum_product(openings=True)
-        labels = chain.category[trellis.max_product().states]
-        return cls(
-            labels, chain.by_category(sums.marginals), chain.by_part(sums.marginals), sums.openings
-        )
+LEAST_SHRINKAGE = 0.65
+FEW_LABELS = 90
 
 
 def has_starts(documents: Documents) -> bool:
-    return bool((_starts(documents) == 1).any())
+    return bool((page_starts(documents) == 1).any())
 
 
 def fit(documents: Documents, labels: Ints, categories: list[Category], settings: Settings) -> Fit:
-    all_documents = len(documents.names)
-    if not categories:
+    if settings.init and settings.grammar != "auto":
+        raise SettingError("a model that starts from `init` keeps its grammar: leave `grammar` out")
+    if settings.init and not categories:
+        labels, categories = _own_labels(settings.init, documents), settings.init.grammar.categories
+    elif not categories:
         labels, categories = np.zeros_like(labels), [ONLY_CATEGORY]
     validation = CrossValidation.of(documents, labels, categories, settings)
     training = validation.training
     hidden = (training.labels < 0) & training.use
-    rounds = EM_ROUNDS if settings.em and hidden.any() and training.folds else 0
+    # A model to start from has already filled the gaps, better than a few labels could.
+    rounds = (
+        EM_ROUNDS if settings.em and hidden.any() and training.folds and not settings.init else 0
+    )
     for _ in range(rounds):
         validation = validation.with_labels(validation.filled_in())
-    model = validation.model()
+    model = stacked_model(validation)
     choices = {
         "grammar": validation.kind,
         "states": len(model.grammar.states),
-        "interruptions": [model.grammar.categories[k] for k in validation.interrupting],
         "words": len(training.vocabulary),
         "sources": len(model.sources),
         "folds": len(training.folds),
         "EM rounds": rounds,
-        "unlabelled documents left out": all_documents - len(training.features.documents.names),
+        "unlabelled documents left out": len(documents.names)
+        - len(training.features.documents.names),
     }
     return Fit(model, [], choices)
 
 
-@dataclass(frozen=True, eq=False)
-class CrossValidation:
-    """A training set in folds of documents, with a guess at every label that it lacks."""
+def stacked_model(validation: CrossValidation) -> PageModel:
+    training, settings, old = validation.training, validation.settings, validation.inherited
+    features, stacker = training.features, validation.stacker
+    knows_text = bool(features.has_text.any())
+    weights = np.zeros((2, len(READS), *stacker.first_weights.shape))
+    for form in (TEXT, COUNTS)[: 1 + knows_text]:
+        scores = validation.held_out(features if form == TEXT else features.without_text())
+        for reach in reversed(range(len(READS))):
+            learned, weights[form:, reach] = validation.weights(scores, stacker, form, reach)
+            stacker = replace(stacker, switch=stacker.switch or learned.switch)
 
-    training: TrainingSet
-    guesses: Ints
-    interrupting: Sequence[int]
-    settings: Settings
-    expert: Grammar | None
-
-    @classmethod
-    def of(
-        cls, documents: Documents, labels: Ints, categories: list[Category], settings: Settings
-    ) -> "CrossValidation":
-        starts = _starts(documents)
-        labelled = (np.bincount(documents.document, labels >= 0) > 0) | (settings.em is True)
-        useful = labelled | (np.bincount(documents.document, starts == 1) > 0)
-        # In the order of their names, so that the order of the rows cannot matter.
-        chosen = sorted(np.flatnonzero(useful).tolist(), key=lambda d: repr(documents.names[d]))
-        pages = np.concatenate([np.arange(*documents.offsets[d : d + 2]) for d in chosen])
-        use = labelled[documents.document][pages]
-        documents, labels, starts = documents.select(chosen), labels[pages], starts[pages]
-        expert = None
-        if not isinstance(settings.grammar, str):
-            expert, labels, *_ = structure.expert(settings.grammar, labels, categories, documents)
-            categories = expert.categories
-
-        features = PageFeatures(documents)
-        vocabulary = Vocabulary.learn(features.bags, settings.language, settings.min_count)
-        if settings.max_words is not None or settings.min_gain is not None:
-            counts = vocabulary.count(features.bags)
-            vocabulary = vocabulary.keep(
-                best_terms(counts, labels, settings.max_words, settings.min_gain)
-            )
-        first = _from_labels_alone(labels, use, documents.offsets, categories, expert)
-        training = TrainingSet(
-            features,
-            categories,
-            vocabulary,
-            labels,
-            *first[1:],
-            starts,
-            use,
-            _folds(documents, len(categories)),
-            list(settings.measures or []),
-            settings.random_state,
-        )
-        own = cls(training, first.labels, (), settings, expert)
-        if own.kind != "zoned":
-            return own
-        interrupting = interrupting_categories(first.labels[use], own.offsets(use))
-        return replace(own, interrupting=interrupting).with_labels(first)
-
-    def with_labels(self, soft: SoftLabels) -> "CrossValidation":
-        offsets, (guesses, beliefs, parts, openings) = (
-            self.training.features.documents.offsets,
-            soft,
-        )
-        if self.interrupting:
-            parts = beliefs[part_heads(guesses, offsets, self.interrupting)]
-            openings = np.maximum(parts - np.roll(parts, 1, axis=0), 0)
-            openings[offsets[:-1]] = parts[offsets[:-1]]
-        training = replace(self.training, beliefs=beliefs, parts=parts, openings=openings)
-        return replace(self, training=training, guesses=guesses)
-
-    @property
-    def kind(self) -> str:
-        if self.expert or not isinstance(self.settings.grammar, str):
-            return "expert"
-        return "zoned" if self.settings.grammar == "auto" else self.settings.grammar
-
-    def grammar(self, training: TrainingSet) -> Grammar:
-        if self.expert:
-            return self.expert
-        use = training.use if training.use.any() else self.training.use
-        given = (training.labels[use] >= 0).mean()
-        return smoothed_grammar(
-            self.kind,
-            self.guesses[use],
-            training.categories,
-            self.offsets(use),
-            self.interrupting,
-            min(1, 2 * given + 1e-3),
-        )
-
-    def offsets(self, pages: Bools) -> Ints:
-        """Of the documents, or the stretches of them, that these pages make up."""
-        lengths = np.bincount(self.training.features.documents.document[pages])
-        return offsets_of(lengths[lengths > 0])
-
-    @cached_property
-    def sources(self) -> list[Source]:
-        """Fitted to all the documents."""
-        return [source.fitted(self.training) for source in self._settings_sources]
-
-    def held_out(self, features: PageFeatures) -> Floats:
-        """(potentials, T, K): each page's scores from the sources that lacked its fold."""
-        size = len(self.stacker.on), *self.training.beliefs.shape
-        scores = np.zeros(size, np.float32)
-        for (pages, _), sources in zip(self.training.folds, self.fold_sources, strict=True):
-            parts = (part for source in sources for part in source_scores(source, features, True))
-            for row, part in zip(scores, parts, strict=True):
-                row[pages] = part[pages]
-        return scores
-
-    @cached_property
-    def stacker(self) -> Stacker:
-        use, interrupts = self.training.use, np.isin(self.guesses, self.interrupting)
-        pages = use @ self.training.beliefs
-        runs = use @ self.training.openings + np.bincount(
-            self.guesses, use & interrupts & (np.diff(self.guesses, prepend=-1) != 0), len(pages)
-        )
-        sources = self.fold_sources[0] if self.fold_sources else self.sources
-        lengths = ((pages + 1) / (runs + 1)).clip(1)
-        return Stacker(sources, lengths, float(np.average(lengths, weights=pages)))
-
-    def folds(self, scores: Floats, reach: int = DOCUMENT) -> list[HeldOut]:
-        training, folds = self.training, []
-        fixed = self.stacker.fixed & (self.stacker.on == "page")
-        overruled = (
-            scores[fixed].sum(axis=0)[np.arange(len(self.guesses)), training.labels] < _OVERRULED
-        )
-        labels = np.where(overruled, -1, training.labels)
-        for pages, rest in training.folds:
-            if (pages := pages & training.use).any():
-                grammar = (
-                    isolated_grammar(rest.categories, rest.prior)
-                    if reach == PAGE
-                    else self.grammar(rest)
-                )
-                folds.append(
-                    HeldOut(scores[:, pages], labels[pages], self.offsets(pages), grammar.chain)
-                )
-        return folds
-
-    def weights(
-        self, scores: Floats, reach: int, stacker: Stacker, pages: int
-    ) -> tuple[Stacker, Floats]:
-        """For the sources that read no further than `reach`."""
-        training, first = self.training, stacker.first_weights
-        used = stacker.where(lambda source: READS.index(source.reads) <= reach)
-        if reach == PAGE:
-            used &= stacker.on == "page"
-            stacker = replace(
-                stacker, switch=None, run_lengths=np.ones_like(stacker.run_lengths), typical_run=1.0
-            )
-            first = stacker.first_weights
-        elif training.knows_starts:
-            parts = np.where(training.use, training.parts.argmax(axis=1), -1)
-            opens = training.openings.sum(axis=1) > 0.5
-            stacker, first = stacker.learn_starts(
-                scores[:, :, 0], training.starts, parts, opens, used
-            )
-        folds = [fold.sample(pages // FOLDS) for fold in self.folds(scores, reach)]
-        return stacker, stacker.learn(folds, first, used)
-
-    def filled_in(self) -> SoftLabels:
-        """From the labels and from the pages, each scored by sources that have not seen it."""
-        training, scores = self.training, self.held_out(self.training.features)
-        stacker, weights = self.weights(scores, DOCUMENT, self.stacker, MAX_STACKED_PAGES)
-        known = training.beliefs, training.parts, training.openings
-        filled = SoftLabels(self.guesses.copy(), *(part.copy() for part in known))
-        masks = [pages & training.use for pages, _ in training.folds]
-        for pages, fold in zip(filter(np.any, masks), self.folds(scores), strict=True):
-            given = label_evidence(training.labels[pages], len(training.categories))
-            found = SoftLabels.of(stacker.trellis(fold, weights).given(given))
-            for column, part in zip(filled, found, strict=True):
-                column[pages] = part
-        return filled
-
-    def model(self) -> PageModel:
-        training, features = self.training, self.training.features
-        knows_text = bool(features.has_text.any())
-        stacker, weights = (
-            self.stacker,
-            np.zeros((2, len(READS), *self.stacker.first_weights.shape)),
-        )
-        for form in (TEXT, COUNTS)[: 1 + knows_text]:
-            scores = self.held_out(features if form == TEXT else features.without_text())
-            for reach in reversed(range(len(READS))):
-                pages = (
-                    MAX_STACKED_PAGES if (form, reach) == (TEXT, DOCUMENT) else MAX_FOR_OTHER_INPUT
-                )
-                learned, weights[form:, reach] = self.weights(scores, reach, stacker, pages)
-                stacker = stacker if stacker.switch else replace(stacker, switch=learned.switch)
+    labelled, grammar = np.count_nonzero(training.labels >= 0), validation.grammar(training)
+    of_labels = ~stacker.fixed & (stacker.on != "start")
+    if training.folds:
         # The weights were fitted to the very pages that they were judged on.
-        shrinkage = max(LEAST_SHRINKAGE, 1 - 5 / np.sqrt(np.count_nonzero(training.labels >= 0)))
-        learned_here = ~stacker.fixed & (stacker.on != "start")
-        weights *= np.where(learned_here, shrinkage ** (0.5 + 0.5 * stacker.adds_up), 1)[:, None]
+        shrinkage = max(LEAST_SHRINKAGE, 1 - 6.5 / np.sqrt(labelled))
+        weights *= np.where(of_labels, shrinkage ** (0.5 + 0.5 * stacker.adds_up), 1)[:, None]
+    if labelled < FEW_LABELS and not old:
+        # A power of the whole network keeps its best path, and flattens its probabilities.
+        power = (labelled / FEW_LABELS) ** 0.7
+        weights[:, :, of_labels] *= power
+        grammar = validation.expert or tempered(grammar, power)
 
-        grammar = self.grammar(training)
-        visits = grammar.counts[-1, :-1] if self.kind == "none" else grammar.counts[:-1].sum(axis=1)
-        common = CommonWords.learn(features, training.vocabulary)
-        stack = Stack(weights, knows_text, int(features.documents.lengths.min()), common)
-        return PageModel(
-            grammar,
-            self.sources,
-            normalise(visits + 1e-3),
-            self.settings.evidence_weight,
-            stack,
-            stacker.switch,
-            TitleChooser.learn(training),
+    shortest = int(features.documents.lengths.min())
+    if old and old.stack:
+        common = old.stack.common
+        if common and common.unfamiliar(features).any():
+            common = None
+        stack = Stack(weights, knows_text, min(shortest, old.stack.shortest), common)
+    else:
+        stack = Stack(
+            weights, knows_text, shortest, CommonWords.learn(features, training.vocabulary)
         )
-
-    @cached_property
-    def _settings_sources(self) -> list[Source]:
-        return [s for s in self.settings.source_list(False) if s.applies(self.training)]
-
-    @cached_property
-    def fold_sources(self) -> list[list[Source]]:
-        return [[s.fitted(rest) for s in self._settings_sources] for _, rest in self.training.folds]
+    visits = (
+        grammar.counts[-1, :-1] if validation.kind == "none" else grammar.counts[:-1].sum(axis=1)
+    )
+    titles = (old and old.titles) or TitleChooser.learn(training)
+    prior, weight = normalise(visits + 1e-3), settings.evidence_weight
+    return PageModel(grammar, validation.sources, prior, weight, stack, stacker.switch, titles)
 
 
-def _starts(documents: Documents) -> Ints:
-    starts = known_starts("start" if "start" in documents.table else None, documents)
-    return np.full(len(documents), -1) if starts is None else starts
-
-
-def _from_labels_alone(
-    labels: Ints, use: Bools, offsets: Ints, categories: list[Category], expert: Grammar | None
-) -> SoftLabels:
-    """A gap in the labels is filled as the parts around it suggest."""
-    known = label_evidence(labels, len(categories))
-    grammar = expert or structure.ergodic(np.where(use, labels, -1), categories, offsets).grammar
-    if expert is None and (labels[use] < 0).any():
-        em = BaumWelch(known, offsets, edge_pseudo_counts=normalise(all_steps(len(categories))))
-        grammar = em.run(Estimate(grammar)).estimate.grammar
-    return SoftLabels.of(Trellis(grammar.chain, Evidence(known), offsets))
-
-
-def _folds(documents: Documents, categories: int) -> Ints:
-    """Whole documents or, with one category and so only starts to learn, stretches of pages."""
-    pages = np.arange(len(documents))
-    by_stretch = categories == 1 and len(documents.names) < FOLDS
-    groups = pages * FOLDS // len(pages) if by_stretch else documents.document
-    fold, number = np.zeros(len(pages), int), min(FOLDS, len(np.unique(groups)))
-    for index, (_, held_out) in enumerate(
-        GroupKFold(number).split(pages, groups=groups) if number > 1 else []
-    ):
-        fold[held_out] = index
-    return fold
+def _own_labels(model: PageModel, documents: Documents) -> Ints:
+    """Where only an outline is given, the model's labels stand in."""
+    return model.grammar.category[model.trellis(model.read(documents, True)).max_product().states]

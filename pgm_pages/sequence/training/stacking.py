@@ -22,15 +22,14 @@ from pgm_pages.sequence.scores import MAX_CHANGE, potential_rows
 from pgm_pages.sources import BaseRate, Context, Potentials, Source
 from pgm_pages.sources.headings import HeadingSource
 
-FLOOR = 3e-3
+FLOOR = 0.02
 """No one page may cost more than -log of this."""
-SEQUENCE_WEIGHT = 0.1
+SEQUENCE_WEIGHT = 0.3
 SHARED_SPREAD, CATEGORY_SPREAD, BASE_RATE_SPREAD = 0.5, 0.4, 1.5
 """The priors' standard deviations: of a weight's logarithm, of a category's own part of that, and
 of the base rate in those units."""
-ROUNDS = 8, 10, 12
-"""How often the loss is evaluated between one estimate of its curvature and the next."""
 _STRETCH = 50
+_OUTSIDE_WEIGHT, _OUTSIDE_SPREAD = 0.03, 2.5
 _ONE_MISSED_IN, _FEW_PAGES = 7, 700
 _NUDGE = 1e-7
 
@@ -71,6 +70,13 @@ class HeldOut:
         return HeldOut(self.scores[:, kept], self.labels[kept], offsets, self.chain)
 
     @cached_property
+    def shares(self) -> Floats:
+        """How much each page counts: in a long document less, so that short ones matter too."""
+        lengths = np.diff(self.offsets)
+        shares = np.repeat(lengths**-0.7, lengths)
+        return np.asarray(shares / shares.mean())
+
+    @cached_property
     def known(self) -> Floats:
         return label_evidence(self.labels, self.scores.shape[2])
 
@@ -109,6 +115,8 @@ class Stacker:
         by_category = self.adds_up & self.where(lambda source: isinstance(source, Context))
         weights[by_category] *= 0.5 / self.run_lengths
         weights[self.adds_up & ~by_category] *= min(1, 2.5 * self.typical_run**-0.8)
+        # Where runs are long, most pages that look like an opening are none.
+        weights[self.on == "change"] *= min(1, (10 / self.typical_run) ** 0.35)
         return weights
 
     def trellis(self, fold: HeldOut, weights: Floats) -> Trellis:
@@ -141,14 +149,11 @@ class Stacker:
         truth = np.exp(fold.known) * labelled[:, None]
         right = (free[0] * truth).sum(axis=1, keepdims=True) + FLOOR
         # d sum_t log P(label_t) is how the posterior moves as the labels are nudged by 1 / P.
-        nudged = expected(_NUDGE * truth / right)[0]
-        by_page = self.typical_run**-0.3
-        loss = (
-            SEQUENCE_WEIGHT * (total - part) - by_page * np.log(right[labelled] / (1 + FLOOR)).sum()
-        )
-        slopes = (SEQUENCE_WEIGHT * (free - held) + by_page * (free - nudged) / _NUDGE).astype(
-            np.float32
-        )
+        share = self.typical_run**-0.3 * fold.shares[:, None]
+        nudged = expected(_NUDGE * share * truth / right)[0]
+        by_page = (share * np.log(right / (1 + FLOOR)))[labelled].sum()
+        loss = SEQUENCE_WEIGHT * (total - part) - by_page
+        slopes = (SEQUENCE_WEIGHT * (free - held) + (free - nudged) / _NUDGE).astype(np.float32)
         stretches = np.arange(0, len(labelled), max(1, min(_STRETCH, len(labelled) // 20)))
         gradient = np.zeros((len(stretches), *weights.shape))
         for row in np.flatnonzero(self.on != "start"):
@@ -156,12 +161,13 @@ class Stacker:
             gradient[:, row] = np.add.reduceat(terms, stretches)
         return float(loss) / fold.copies, gradient / fold.copies
 
-    def learn(self, folds: list[HeldOut], first: Floats, used: Bools) -> Floats:
+    def learn(
+        self, folds: list[HeldOut], first: Floats, used: Bools, rounds: Sequence[int]
+    ) -> Floats:
         """Each `used` potential's weight is its first, with a change, and one for each category.
 
         A weight is scaled, so that it keeps its sign. Only the base rate's is shifted.
         """
-        first = first * (used | self.fixed)[:, None]
         free = used & ~self.fixed & (self.on != "start")
         if not (folds and free.any()):
             return first
@@ -172,6 +178,11 @@ class Stacker:
         deviation = free[:, None] * np.append(
             SHARED_SPREAD, np.full(len(self.run_lengths), CATEGORY_SPREAD)
         )
+
+        # A source from outside has to earn its weight, and may earn much.
+        outside = self.where(lambda source: not source.proven) & free
+        first = first * np.where(outside, _OUTSIDE_WEIGHT, 1)[:, None]
+        deviation[outside, 0] = _OUTSIDE_SPREAD
 
         def weights(change: Floats) -> Floats:
             change = deviation * change.reshape(deviation.shape)
@@ -188,12 +199,12 @@ class Stacker:
             return sum(losses), slopes.reshape(len(slopes), -1)
 
         change = np.zeros(deviation.size)
-        for evaluations in ROUNDS:
+        for evaluations in rounds:
             change = _minimised(loss, change, evaluations)
         return weights(change)
 
     def learn_starts(
-        self, scores: Floats, starts: Ints, parts: Ints, opens: Bools, used: Bools
+        self, scores: Floats, starts: Ints, parts: Ints, opens: Bools, weights: Floats, used: Bools
     ) -> tuple["Stacker", Floats]:
         """The start potentials' weights and, unless it has them, the switch's priors.
 
@@ -210,19 +221,19 @@ class Stacker:
         shares = (np.bincount(cell, y, len(pages)) + 0.25) / pages
         if self.switch:
             shares[:-1] = *self.switch.staying, *self.switch.changing
-        first = np.append(self.first_weights[rows, 0], logit(shares))
-        free = np.append(np.ones(len(rows)), np.full(len(shares), self.switch is None))
+        first = np.append(weights[rows, 0], logit(shares))
+        free = np.append(~self.fixed[rows], np.full(len(shares), self.switch is None))
 
         def objective(change: Floats) -> tuple[float, Floats]:
-            weights, constants = np.split(first + change, [len(rows)])
-            odds = x @ weights + constants[cell]
+            slopes, constants = np.split(first + change, [len(rows)])
+            odds = x @ slopes + constants[cell]
             errors = expit(odds) - y
             gradient = np.append(errors @ x, np.bincount(cell, errors, len(constants)))
             loss = -log_expit(odds * (2 * y - 1)).sum() + change @ change / 2
             return loss, (gradient + change) * free
 
         found = first + _lbfgs(objective, len(first), 500)
-        weights = self.first_weights * (self.on != "start")[:, None]
+        weights = weights.copy()
         weights[rows] = found[: len(rows), None]
         priors = expit(found[len(rows) : -1]).clip(LEAST_PRIOR, 1 - LEAST_PRIOR)
         return replace(self, switch=Switch(*np.split(priors, 2))), weights

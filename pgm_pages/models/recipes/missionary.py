@@ -1,21 +1,23 @@
-"""Rebuild the magazine's tables and model from the corpus: `python -m tests.datasets.rebuild`."""
+"""Rebuild the magazine's tables and model from the corpora in `PGM_PAGES_DATA`."""
 
 import hashlib
+import os
 import re
 import zipfile
 from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import pandas as pd
 
-from pgm_pages import PageClassifier
 from pgm_pages._base.atomic import writing
 from pgm_pages.datasets.editions import plain_text
 from pgm_pages.datasets.missionary import CUTS, SOURCES, load_missionary
 from pgm_pages.models import BUNDLED
-from tests.corpora import DATA
+from pgm_pages.sequence.classifier import PageClassifier
 
 
-def align(edition, pages):
+def align(edition: str, pages: Iterable[str]) -> Iterator[str]:
     """For each page, the spans of the edition that spell it, as "start-stop start-stop".
 
     A page is covered by the longest matches, ignoring space. Most pages need one; a footnote
@@ -39,23 +41,25 @@ def align(edition, pages):
         yield " ".join(spans)
 
 
-def longest_prefix(text, source):
+def longest_prefix(text: str, source: str) -> int:
     """How many of the first characters of `text` occur together in `source`."""
     return bisect_left(range(len(text)), True, key=lambda last: text[: last + 1] not in source)
 
 
-def encoding_of(edition):
-    return re.search(rb'charset="?([\w-]+)', edition)[1].decode().lower()
+def encoding_of(edition: bytes) -> str:
+    return str(re.findall(rb'charset="?([\w-]+)', edition)[0].decode().lower())
 
 
-def derive(data):
+def derive(data: Path) -> dict[Path, pd.DataFrame]:
     """The two tables, by the path that each ships at."""
     folder = data / "american-missionary"
     listed = pd.read_csv(folder / "sources.tsv", sep="\t", index_col="document")
     sources, cuts = [], []
     with zipfile.ZipFile(folder / "editions.zip") as editions:
         for document, pages in load_missionary(data).groupby("document"):
-            address = "/".join(listed.loc[document, ["repo", "commit", "path"]])
+            address = "/".join(
+                str(listed.at[document, name]) for name in ("repo", "commit", "path")
+            )
             edition = editions.read(address)
             source = {
                 "document": document,
@@ -71,8 +75,9 @@ def derive(data):
 
 
 if __name__ == "__main__":
-    pages = load_missionary(DATA)
+    corpora = Path(os.environ.get("PGM_PAGES_DATA", "../shared/data"))
+    pages = load_missionary(corpora)
     PageClassifier.classic().fit(pages[pages["split"] == "train"]).save(BUNDLED / "missionary.pgmp")
-    for path, table in derive(DATA).items():
+    for path, table in derive(corpora).items():
         with writing(path) as draft:
             table.to_csv(draft, sep="\t", index=False, lineterminator="\n")
