@@ -24,11 +24,13 @@ def pictures() -> dict[str, views.Picture]:
     sampled = missionary.sample(documents=40, words_per_page=5, random_state=0)
     evaluation = pp.evaluate(missionary, sampled)
     issue = missionary.posterior(missionary.sample(words_per_page=5, random_state=1))
-    ranker = pp.load("lcc")
+    books, ranker = pp.load("books"), pp.load("lcc")
     return {
         "grammar": views.grammar(model, posterior),
         "posterior-map": views.posterior_map(posterior, "label"),
         "magazine-grammar": views.grammar(missionary),
+        "books-grammar": views.grammar(books),
+        "books-structure": views.structure(books),
         "magazine-map": views.posterior_map(issue, "label"),
         "merging": views.merging(train, documents=2),
         "comparison": views.comparison(posterior, posterior.given({5: "garden"})),
