@@ -12,7 +12,7 @@ function offerDownloads() {
   const offer = (what, buttons) => el("div", { class: "offer", role: "group", "aria-label": what }, el("span", {}, what), buttons);
   const button = (text, kind, query) => el("button", { onclick: () => download(kind, query()) }, text);
   const tables = (document) =>
-    [["A row per page", "pages"], ["A row per run", "sections"], ["The outline", "outline"]].map(([what, kind]) =>
+    [["A row per page", "pages"], ["A row per section", "sections"], ["The outline", "outline"]].map(([what, kind]) =>
       offer(what, Object.entries(FORMAT_NAMES).map(([format, text]) => button(text, kind, () => ({ document, format })))));
   const kinds = Object.keys(copies);
   const effect = el("small", { id: "replace-effect" });
