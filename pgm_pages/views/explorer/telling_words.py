@@ -30,8 +30,8 @@ def named_words(
     forms = list(compress(bags.tokens.words, _whole(bags, np.arange(len(bags.tokens.words)))))
     names = forms
     if model.words is not None:
-        readable = [*model.words.vocabulary.readable, ""]
-        names = [readable[column] for column in model.words.vocabulary.columns(forms)]
+        readable, columns = model.words.vocabulary.readable, model.words.vocabulary.columns(forms)
+        names = [form if k < 0 else readable[k] for form, k in zip(forms, columns, strict=True)]
     found = [(form, scores.get(name, 0.0)) for form, name in zip(forms, names, strict=True)]
     found.sort(key=lambda pair: -abs(pair[1]))
     return {form: x for form, x in found[:_MARKED] if abs(x) >= _NEGLIGIBLE}, set(names)
