@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from itertools import takewhile
 from threading import Thread
 
+import numpy as np
 import pandas as pd
 
+from pgm_pages._base.arrays import Ints, offsets_of
 from pgm_pages.documents.annotations import STRUCTURE
 from pgm_pages.documents.labels import Category
 from pgm_pages.errors import PgmPagesError
@@ -18,7 +21,10 @@ from pgm_pages.review.suggestions import Coverage, Place, most_informative
 _Labels = dict[int, dict[int, Category]]
 """By document, and then by position."""
 
-_EXPLORED_FIRST, _EXPLORED_EVERY = 15, 5
+_EXPLORING_ANEW, _EXPLORING_FROM_A_MODEL = (15, 5), (0, 10)
+"""How many of the first pages offered are chosen for novelty; then one in how many is novel, and
+one random."""
+_LARGEST_SAMPLE = 5000
 _RESCORED_BETWEEN_TRAININGS = 3000
 """In pages, so that a quick reviewer does not keep the other documents on an old model."""
 
@@ -64,25 +70,52 @@ class Learner:
         while self.behind or self._stale:
             self._step()
 
+    def cross_validation(self) -> Iterator[Estimate | None]:
+        """Of the labels that the model has learned from."""
+        labels, table = self._learned, self._table(self._learned)
+        fair = set(takewhile(lambda place: place[1] in labels.get(place[0], ()), self._shuffled))
+        places = zip(table["document"], table.groupby("document").cumcount(), strict=True)
+        sample = np.array([place in fair for place in places])
+        return cross_validate(table, self.session.base, self.session.workspace.complete, sample)
+
     def next_page(self, skip: Collection[Place] = (), within: int | None = None) -> Place | None:
         """The page whose label would teach the most, in one document or in any.
 
-        While the session is learning, some are chosen for being of a kind not yet seen.
+        While the session is learning, some are chosen for being of a kind not yet seen, and some
+        at random, to estimate accuracy from.
         """
         summaries = self.session.summaries
         if within is not None:
             return most_informative({within: summaries[within]}, skip)
         turn = len({*skip, *((index, t) for index, s in summaries.items() for t in s.pins)})
-        is_due = self.session.learning and (turn < _EXPLORED_FIRST or turn % _EXPLORED_EVERY == 0)
-        explores = self.session.workspace.model is None or is_due
-        novel = self._coverage.most_novel(summaries, skip) if explores else None
-        return novel or most_informative(summaries, skip)
+        first, every = _EXPLORING_ANEW if self.session.base is None else _EXPLORING_FROM_A_MODEL
+        is_due = self.session.learning and (turn < first or turn % every == every - 1)
+        if self.session.workspace.model is None or is_due:
+            chosen = self._coverage.most_novel(summaries, skip)
+        elif self.session.learning and turn % every == 1:
+            open_pages = (p for p in self._shuffled if p[1] not in summaries[p[0]].pins)
+            chosen = next((place for place in open_pages if place not in skip), None)
+        else:
+            chosen = None
+        return chosen or most_informative(summaries, skip)
 
     @cached_property
     def _coverage(self) -> Coverage:
-        workspace, summaries = self.session.workspace, self.session.summaries
-        sizes = [len(summaries[index].information) for index in range(len(summaries))]
-        return Coverage(sizes, lambda place: page_text(workspace.pages(place[0]), place[1]))
+        pages = self.session.workspace.pages
+        return Coverage(self._sizes.tolist(), lambda place: page_text(pages(place[0]), place[1]))
+
+    @cached_property
+    def _shuffled(self) -> list[Place]:
+        """Pages in a fixed random order: those labelled from its start are a fair sample."""
+        offsets = offsets_of(self._sizes)
+        drawn = np.random.default_rng(0).permutation(offsets[-1])[:_LARGEST_SAMPLE]
+        document = np.searchsorted(offsets, drawn, "right") - 1
+        return list(zip(document.tolist(), (drawn - offsets[document]).tolist(), strict=True))
+
+    @property
+    def _sizes(self) -> Ints:
+        summaries = self.session.summaries
+        return np.array([len(summaries[index].information) for index in range(len(summaries))])
 
     def _work(self) -> None:
         while True:
@@ -136,12 +169,11 @@ class Learner:
 
     def _estimate(self) -> None:
         """One fold. The last estimate stands until the next is ready."""
-        session, folds, self._estimating = self.session, self._estimating, None
+        folds, self._estimating = self._estimating, None
         if folds is None:
             self._estimated, folds = self._learned, iter(())
             if self._learned:
-                table = self._table(self._learned)
-                folds = cross_validate(table, session.base, session.workspace.complete)
+                folds = self.cross_validation()
         for estimate in folds:
             if estimate is None:
                 self._estimating = folds

@@ -12,7 +12,7 @@ from pgm_pages.sequence.classifier import PageClassifier
 
 _FOLDS = 3
 _STRATA = 3
-_FEWEST_RUNS = 6
+_FEWEST_RUNS, _SMALLEST_SAMPLE = 6, 10
 
 
 class Estimate(NamedTuple):
@@ -23,6 +23,8 @@ class Estimate(NamedTuple):
     high: float
     pages: int
     """How many labelled pages it rests on."""
+    random: bool = False
+    """Whether those are a random sample. If they were chosen as doubtful, it is too low."""
 
 
 def train(pages: pd.DataFrame, base: PageClassifier | None) -> PageClassifier | None:
@@ -33,11 +35,12 @@ def train(pages: pd.DataFrame, base: PageClassifier | None) -> PageClassifier | 
 
 
 def cross_validate(
-    pages: pd.DataFrame, base: PageClassifier | None, complete: bool
+    pages: pd.DataFrame, base: PageClassifier | None, complete: bool, sample: Bools | None = None
 ) -> Iterator[Estimate | None]:
     """Yields None after each fold, and then any estimate of accuracy. Pages are in reading order.
 
-    Whole documents are held out or, if there are too few, whole runs of one label.
+    Whole documents are held out or, if there are too few, whole runs of one label. If enough
+    labelled pages are a random `sample`, only those are scored.
     """
     known = pages["label"].notna().to_numpy()
     document, label = pd.factorize(pages["document"])[0], pd.factorize(pages["label"])[0]
@@ -57,11 +60,14 @@ def cross_validate(
         confidence[held] = given["probability"]
         right[held] = given["label"].to_numpy(object) == pages["label"][held].to_numpy(object)
         yield None
-    yield post_stratified(confidence, known, right, int(run[-1]))
+    if sample is not None and sample.sum() >= _SMALLEST_SAMPLE:
+        yield post_stratified(confidence, sample, right, len(pages))._replace(random=True)
+    else:
+        yield post_stratified(confidence, known, right, int(run[-1]))
 
 
 def post_stratified(confidence: Floats, known: Bools, right: Bools, most: int) -> Estimate:
-    """Pages are labelled because they are doubtful, so their plain accuracy would be too low.
+    """Accuracy over all pages, from those that are `known`, which may be the doubtful ones.
 
     Each third of all pages, by confidence, counts equally, however many of it are labelled. The
     interval is Wilson's, on the effective sample size, which is `most` at most.

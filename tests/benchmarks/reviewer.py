@@ -14,14 +14,13 @@ import pandas as pd
 import pgm_pages as pp
 from pgm_pages.review import CorrectionsFile, Workspace
 from pgm_pages.review.learner import Learner
-from pgm_pages.review.learning import cross_validate
 from pgm_pages.review.session import Session
 from tests.benchmarks.tasks import magazine
 from tests.corpora import DATA
 
 GOAL = 0.99
 ANSWERS, SCORED_EVERY = 100, 50
-ANSWERS_PER_TRAINING = 5
+ANSWERS_PER_TRAINING = 10
 
 
 class Reviewer:
@@ -52,37 +51,38 @@ class Reviewer:
 
 
 @contextmanager
-def reviewing(model, pages, seed=None):
+def reviewing(model, pages, seed=None, learning=False):
     with TemporaryDirectory() as folder:
         file = CorrectionsFile(Path(folder, "corrections.csv"))
-        yield Reviewer(Session(Workspace(model), file, learning=model is None), pages, seed)
+        yield Reviewer(Session(Workspace(model), file, learning), pages, seed)
 
 
 def from_nothing(pool, test, seed=None, answers=ANSWERS):
     """Accuracy on `test` by the number of answers, and the explorer's last estimate of it."""
     accuracy = {}
-    with reviewing(None, pool, seed) as reviewer:
+    with reviewing(None, pool, seed, learning=True) as reviewer:
         for done in range(1, answers + 1):
             reviewer.answer()
             if done % (ANSWERS_PER_TRAINING if seed is None else SCORED_EVERY) == 0:
                 reviewer.learner.catch_up()
             if done % SCORED_EVERY == 0:
                 accuracy[done] = round(reviewer.session.workspace.model.score(test), 3)
-        labelled = pool.assign(label=reviewer.session.file.read().column(pool))
-    *_, estimate = cross_validate(labelled.sort_values(["document", "page"]), None, True)
+        *_, estimate = reviewer.learner.cross_validation()
     return accuracy, estimate
 
 
-def to_the_goal(model, pages, seed=None, most=0.4):
+def to_the_goal(model, pages, seed=None, learning=False):
     """The accuracy at first, and the share of pages to review until it is `GOAL`."""
-    with reviewing(model, pages, seed) as reviewer:
+    with reviewing(model, pages, seed, learning) as reviewer:
         errors = np.array([reviewer.errors(index) for index in reviewer.session.summaries])
         first, answers = 1 - errors.sum() / len(pages), 0
-        while errors.sum() > (1 - GOAL) * len(pages) and answers < most * len(pages):
+        while errors.sum() > (1 - GOAL) * len(pages):
             index, answers = reviewer.answer(), answers + 1
             errors[index] = reviewer.errors(index)
-    over = "over " if errors.sum() > (1 - GOAL) * len(pages) else ""
-    return f"{first:.1%} at first; {GOAL:.0%} after {over}{answers / len(pages):.1%} of the pages"
+            if learning and answers % ANSWERS_PER_TRAINING == 0:
+                reviewer.learner.catch_up()
+                errors[:] = [reviewer.errors(index) for index in reviewer.session.summaries]
+    return f"{first:.1%} at first; {GOAL:.0%} after {answers / len(pages):.1%} of the pages"
 
 
 def main():
@@ -94,8 +94,10 @@ def main():
     model = pp.PageClassifier().fit(train)
     for order, seed in [("as offered", None), ("at random", 0)]:
         print(f"{order}, magazine from nothing:", *from_nothing(train, test, seed), flush=True)
-        print(f"{order}, magazine:", to_the_goal(model, test, seed), flush=True)
-        print(f"{order}, scans:", to_the_goal(pp.load("books"), scans, seed, 0.1), flush=True)
+    print("at random, magazine:", to_the_goal(model, test, seed=0), flush=True)
+    for name, start, pages in [("magazine", model, test), ("scans", pp.load("books"), scans)]:
+        for learning in (False, True):
+            print(f"{name}, {learning=}:", to_the_goal(start, pages, learning=learning), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Follow docs/tutorial.md, and take its screenshots: `python -m tests.explorer.screenshots`."""
 
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,7 +57,7 @@ def follow_tutorial(tab, truth):
         answer()
         if done % 6 == 0:
             wait_for_the_model(7 + done)
-    tab.locator("#estimate", has_text=f"by {7 + ANSWERS} ").wait_for()
+    tab.locator("#estimate", has_text=re.compile(f"random| {7 + ANSWERS} ")).wait_for()
     tab.click("#documents button:has-text('1891-08')")
     settle(tab)
     press(tab, "g", "6", "Enter", "s", ">", "r", *"Wasps", "Enter", "ArrowLeft")

@@ -7,6 +7,7 @@ import pgm_pages as pp
 from pgm_pages.review import learner as learner_module
 from pgm_pages.review.learner import Learner
 from pgm_pages.review.learning import cross_validate, post_stratified
+from pgm_pages.views.explorer.page_view import page_view
 
 
 def answer(session, place, pages):
@@ -67,6 +68,20 @@ def test_a_new_category_is_shown_before_it_is_learned(session_of, model, issue):
     assert result.table()["label"].drop(2).tolist() == np.delete(model.predict(issue), 2).tolist()
 
 
+@pytest.mark.parametrize("name", ["books", "the demo's"])
+def test_a_model_is_adapted_and_keeps_its_categories(session_of, model, issue, name):
+    base = pp.load(name) if name == "books" else model
+    session = session_of(issue, base)
+    session.pin(0, [5, 6, 7], session.add_category("column"))
+    Learner(session).catch_up()
+    adapted = session.workspace.model
+    assert set(adapted.classes_) == {*base.classes_, "column"}
+    assert adapted.predict(issue).tolist()[4:7] == ["column"] * 3
+    assert page_view(session.workspace.result(0), 4)["words"]
+    with pytest.raises(pp.InputError, match="belongs to the model"):
+        session.rename_category("contents", "table")
+
+
 def test_the_background_work_ends_with_an_estimate(session_of, pages):
     session = session_of(pages, None, learning=True)
     learner = Learner(session)
@@ -77,6 +92,20 @@ def test_the_background_work_ends_with_an_estimate(session_of, pages):
         thread = learner._thread
     thread.join()
     assert (learner.problem, learner.behind, learner.estimate.pages) == (None, False, 9)
+
+
+def test_some_pages_are_offered_at_random_and_only_they_are_scored(session_of):
+    pages = pp.datasets.demo()
+    session = session_of(pages, None, learning=True)
+    learner = Learner(session)
+    for turn in range(50):
+        answer(session, learner.next_page(), pages)
+        if turn == 10:
+            learner.catch_up()
+    learner.catch_up()
+    *_, estimate = learner.cross_validation()
+    pinned = [t in session.summaries[index].pins for index, t in learner._shuffled]
+    assert (estimate.random, estimate.pages) == (True, pinned.index(False))
 
 
 def test_a_failed_training_is_told_and_loses_nothing(session_of, model, issue, monkeypatch):
@@ -109,4 +138,4 @@ def test_with_every_page_labelled_the_interval_is_wilsons():
     right = np.arange(30) % 5 > 0
     estimate = post_stratified(np.arange(30.0), np.ones(30, bool), right, 30)
     expected = binomtest(24, 30).proportion_ci(method="wilson")
-    assert estimate == pytest.approx((0.8, expected.low, expected.high, 30))
+    assert estimate == pytest.approx((0.8, expected.low, expected.high, 30, False))

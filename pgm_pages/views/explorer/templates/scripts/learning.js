@@ -35,8 +35,9 @@ function drawLearning() {
   $("learning").textContent = !on ? "" : problem ? `Training failed: ${problem}` : behind ? "Learning…" : progress;
   const round = (share) => Math.round(100 * share);
   fill($("estimate"), estimate ? [
-    el("b", {}, `About ${round(estimate.accuracy)}% right`),
-    ` (${round(estimate.low)}–${round(estimate.high)}%), by ${estimate.pages} held-out labels.`,
+    el("b", {}, estimate.random ? `About ${round(estimate.accuracy)}% right` : `${round(estimate.accuracy)}% right`),
+    ` (${round(estimate.low)}–${round(estimate.high)}%)`,
+    estimate.random ? `, by ${estimate.pages} random pages.` : ` on ${estimate.pages} of your pins, perhaps the hard pages.`,
   ] : [trained && "Too few labels to estimate its accuracy."]);
   $("learn").hidden = on;
   $("save-model").hidden = !trained;
