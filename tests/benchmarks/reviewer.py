@@ -71,9 +71,9 @@ def from_nothing(pool, test, seed=None, answers=ANSWERS):
     return accuracy, estimate
 
 
-def to_the_goal(model, pages, seed=None, learning=False):
+def to_the_goal(model, pages, learning=False):
     """The accuracy at first, and the share of pages to review until it is `GOAL`."""
-    with reviewing(model, pages, seed, learning) as reviewer:
+    with reviewing(model, pages, learning=learning) as reviewer:
         errors = np.array([reviewer.errors(index) for index in reviewer.session.summaries])
         first, answers = 1 - errors.sum() / len(pages), 0
         while errors.sum() > (1 - GOAL) * len(pages):
@@ -94,10 +94,9 @@ def main():
     model = pp.PageClassifier().fit(train)
     for order, seed in [("as offered", None), ("at random", 0)]:
         print(f"{order}, magazine from nothing:", *from_nothing(train, test, seed), flush=True)
-    print("at random, magazine:", to_the_goal(model, test, seed=0), flush=True)
-    for name, start, pages in [("magazine", model, test), ("scans", pp.load("books"), scans)]:
-        for learning in (False, True):
-            print(f"{name}, {learning=}:", to_the_goal(start, pages, learning=learning), flush=True)
+    print("magazine:", to_the_goal(model, test), flush=True)
+    print("magazine, learning:", to_the_goal(model, test, learning=True), flush=True)
+    print("scans:", to_the_goal(pp.load("books"), scans))
 
 
 if __name__ == "__main__":

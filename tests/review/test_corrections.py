@@ -91,7 +91,7 @@ def test_page_text_is_never_a_formula(tmp_path):
     model = pp.PageClassifier.from_tables(
         {"=a": 0.5, "b": 0.5},
         {"=a": {"=a": 0.5, "b": 0.5}, "b": {"b": 1}},
-        {"=a": {"wet": 1}, "b": {"wet": 1}},
+        {"=a": {"=1+1": 0.5, "wet\x07": 0.5}, "b": {"=1+1": 0.5, "wet\x07": 0.5}},
     )
     sheet = review_sheet(model, pd.DataFrame({"document": "=x", "text": ["=1+1 wet\x07"]}))
     write_sheet(sheet, tmp_path / "sheet.xlsx", model.classes_.tolist())

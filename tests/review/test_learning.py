@@ -5,9 +5,20 @@ from scipy.stats import binomtest
 
 import pgm_pages as pp
 from pgm_pages.review import learner as learner_module
+from pgm_pages.review import learning
 from pgm_pages.review.learner import Learner
 from pgm_pages.review.learning import cross_validate, post_stratified
 from pgm_pages.views.explorer.page_view import page_view
+
+
+class Recall:
+    """A model that is right on the pages that it was trained on, and on no others."""
+
+    def __init__(self, table):
+        self.labels = table["label"].fillna("unseen")
+
+    def classify(self, pages, complete):
+        return pd.DataFrame({"label": self.labels[pages.index], "probability": 1.0})
 
 
 def answer(session, place, pages):
@@ -125,13 +136,16 @@ def test_a_failed_training_is_told_and_loses_nothing(session_of, model, issue, m
 
 
 @pytest.mark.parametrize("documents", [1, 8])
-def test_the_estimate_is_low_where_labels_are_noise(documents):
-    pages = pp.datasets.demo()
-    noise = np.random.default_rng(0).choice(list("abcd"), len(pages))
-    pages = pages.assign(page=range(len(pages)), label=noise)
+def test_each_label_is_scored_by_a_model_that_has_not_seen_it(monkeypatch, documents):
+    pages, seen = pp.datasets.demo(), []
+    monkeypatch.setattr(
+        learning, "train", lambda table, _: seen.append(table["label"]) or Recall(table)
+    )
+    pages = pages.assign(page=range(len(pages)))
     pages = pages if documents > 1 else pages.assign(document="one")
     *_, estimate = cross_validate(pages, None, True)
-    assert estimate.low < 0.25 < estimate.high < 0.5
+    assert (estimate.accuracy, estimate.pages) == (0, len(pages))
+    assert (pd.concat(seen, axis=1).isna().sum(axis=1) == 1).all()
 
 
 def test_with_every_page_labelled_the_interval_is_wilsons():

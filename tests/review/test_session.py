@@ -14,9 +14,7 @@ from pgm_pages.review import CorrectionsFile, read_corrections
 @pytest.fixture
 def free():
     """A model that allows any labels."""
-    even = dict.fromkeys(["contents", "garden", "harbour", "story"], 0.25)
-    words = {category: {"the": 1} for category in even}
-    return pp.PageClassifier.from_tables(even, dict.fromkeys(even, even), words)
+    return pp.PageClassifier.classic(grammar="none", min_count=1).fit(pp.datasets.demo())
 
 
 def on_disk(path, issue):
