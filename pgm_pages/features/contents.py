@@ -10,7 +10,7 @@ from pgm_pages.features.heading_lines import NUMBERED_PARTS, TOP_LINES, HeadingL
 from pgm_pages.features.line_words import LineWords
 from pgm_pages.features.lines import DIGIT
 from pgm_pages.features.printed import PageNumbers
-from pgm_pages.features.word_kinds import ARABIC, NO_NUMBER, PARTS, ROMAN
+from pgm_pages.features.word_kinds import NO_NUMBER, PARTS, ROMAN, is_among
 
 TITLE_WORDS = 8
 MIN_COVERAGE = 0.5
@@ -44,15 +44,6 @@ class Alignment(NamedTuple):
     """How much those words tell, in nats."""
 
 
-def final_numbers(words: LineWords) -> Ints:
-    """The number that ends each line: negative if roman, and 0 if there is none."""
-    rows = np.arange(len(words.count))
-    last = words.word(rows, -1)
-    style, value = words.kinds.style[last], words.kinds.value[last]
-    is_roman = (style == ROMAN) & (words.count > 1) & (value < 60)
-    return np.where(style == ARABIC, value, -value * is_roman * (words.lines.capitals < 0.99))
-
-
 def ascending(words: LineWords, final: Ints) -> Floats:
     """For each page, how many of its lines' final numbers rise gently from the one before."""
     rows = np.flatnonzero(final > 0)
@@ -63,22 +54,22 @@ def ascending(words: LineWords, final: Ints) -> Floats:
 
 def contents_pages(documents: Documents, words: LineWords, headings: HeadingLines) -> Bools:
     """Pages that say that they are the contents, or list rising page numbers or chapters."""
-    pages, lines, final = len(documents), words.lines, final_numbers(words)
+    pages, lines, final = len(documents), words.lines, words.final_numbers
 
     def named(*parts: str) -> Bools:
-        rows = np.isin(headings.part, [PARTS.index(part) for part in parts])
+        rows = is_among(headings.part, [PARTS.index(part) for part in parts])
         rows &= (lines.rank[headings.line] < TOP_LINES) & (headings.depth == 0)
         return np.bincount(headings.page[rows], minlength=pages) > 0
 
     rising, numbers = ascending(words, final), lines.total(final > 0)
-    chapters = np.bincount(headings.page, np.isin(headings.part, NUMBERED_PARTS[:3]), pages)
+    chapters = np.bincount(headings.page, is_among(headings.part, NUMBERED_PARTS[:3]), pages)
     wordy = lines.total(lines.letters) > 3 * lines.total(lines.characters[DIGIT])
     listing = (rising >= 0.7 * numbers - 1) & (rising >= 3) & wordy
     found = named("contents") | (named("table") & listing)
     found |= (listing & (rising >= 0.3 * np.diff(lines.offsets))) | (chapters >= 5)
+    goes_on = (listing | (chapters >= 3))[1:] & (np.diff(documents.document) == 0)
     for _ in range(12):
-        follows = np.roll(found, 1) & (np.diff(documents.document, prepend=-1) == 0)
-        found |= follows & (listing | (chapters >= 3))
+        found[1:] |= found[:-1] & goes_on
     return np.asarray(found & (named("contents") | ~named("illustrations", "index")))
 
 
@@ -86,7 +77,7 @@ def contents_entries(words: LineWords, is_contents: Bools) -> Entries:
     lines = words.lines
     line = np.flatnonzero(is_contents[lines.page] & (words.count > 0))
     part, _, number, depth, prefix = numbering(words, line, np.zeros(len(line), int))
-    final = final_numbers(words)[line] * ((words.count[line] > prefix) | (part < 0))
+    final = words.final_numbers[line] * ((words.count[line] > prefix) | (part < 0))
     bare = (words.count[line] <= prefix) & ((part >= 0) | (final <= 0))
     after = np.flatnonzero(bare[:-1] & (depth[1:] == 0)) + 1
     for column in (part, number, depth):
@@ -183,13 +174,19 @@ def _shared_words(
     pairs, masses, found = np.empty((2, room), np.int64), np.empty(room), 0
     shared, touched = np.zeros(len(totals)), np.empty(len(totals), np.int64)
     leads = np.zeros(len(totals), np.bool_)
+    # Where each word's keys start, in the last document so far that lists it.
+    starts, indexed = np.zeros(len(information), np.int64), 0
     for row in range(len(titles)):
+        while indexed < len(keys) and keys[indexed] < bases[row] + len(information):
+            if indexed == 0 or keys[indexed] != keys[indexed - 1]:
+                starts[keys[indexed] % len(information)] = indexed
+            indexed += 1
         count, limit = 0, found + _MAX_ENTRIES_OF_A_TITLE
         for at in range(TITLE_WORDS):
             if titles[row, at] < 0:
                 break
             key = bases[row] + titles[row, at]
-            first = np.searchsorted(keys, key)
+            first = starts[titles[row, at]]
             for index in range(first, min(first + _MAX_ENTRIES_OF_A_WORD, len(keys))):
                 if keys[index] != key:
                     break

@@ -11,7 +11,7 @@ from pgm_pages.features.lines import DIGIT, LOWER
 from pgm_pages.features.matching import MOSTLY_CAPITALS, letter_pairs, line_starts
 from pgm_pages.features.printed import PageNumbers
 from pgm_pages.features.tokens import Texts
-from pgm_pages.features.word_kinds import ARABIC, LETTER, NO_NUMBER, PARTS, ROMAN, SPELLED
+from pgm_pages.features.word_kinds import ARABIC, LETTER, NO_NUMBER, PARTS, ROMAN, SPELLED, is_among
 
 TOP_LINES = 4
 HEAD_LINES, HEAD_REACH, HEAD_LIKENESS = 3, 4, 0.7
@@ -85,12 +85,12 @@ def numbering(words: LineWords, line: Ints, skipped: Ints) -> tuple[Ints, Ints, 
     # A long line names a part only as "Chapter 3 ..." does.
     leads = (styles[1] != NO_NUMBER) & (words.lines.opens[line] != LOWER)
     names = (parts[:-1] >= 0) & words.displayed[line]
-    names[0] |= np.isin(parts[0], NUMBERED_PARTS) & leads
+    names[0] |= is_among(parts[0], NUMBERED_PARTS) & leads
     # "Table of contents" is contents.
     names[0] &= ~((parts[0] == PARTS.index("table")) & names[1:].any(axis=0))
     at = names.argmax(axis=0)
     part = np.where(names.any(axis=0), parts[at, rows], -1)
-    counted = np.isin(part, NUMBERED_PARTS) & (at <= 1)
+    counted = is_among(part, NUMBERED_PARTS) & (at <= 1)
     follows = counted & (styles[at + 1, rows] != NO_NUMBER) & ((at == 0) | (styles[0] == NO_NUMBER))
     opens = (styles[0] == ARABIC) | ((styles[0] != NO_NUMBER) & (words.lines.opens[line] != LOWER))
     opens &= (styles[0] != SPELLED) | counted
@@ -99,7 +99,7 @@ def numbering(words: LineWords, line: Ints, skipped: Ints) -> tuple[Ints, Ints, 
     deeper = np.cumprod((styles[1:] == ARABIC) & (values[1:] < 100), axis=0).sum(axis=0)
     depth = (style != NO_NUMBER) * (1 + deeper * ~follows)
     number = values[place, rows] * (style != NO_NUMBER)
-    part = np.where(np.isin(part, NUMBERED_PARTS) & (at > 1), -1, part)
+    part = np.where(is_among(part, NUMBERED_PARTS) & (at > 1), -1, part)
     return part, style, number, depth, np.where(counted & (depth > 0), at + 1 + follows, depth)
 
 
@@ -135,7 +135,7 @@ def series(documents: Documents, words: LineWords, headings: HeadingLines) -> Se
     result = Series(*np.full((3, len(headings.line)), -1), *np.zeros((2, len(headings.line))))
     rows = np.flatnonzero((headings.depth == 1) & ~headings.is_head)
     line, page, style = headings.line[rows], headings.page[rows], headings.style[rows]
-    document, named = documents.document[page], np.isin(headings.part[rows], NUMBERED_PARTS)
+    document, named = documents.document[page], is_among(headings.part[rows], NUMBERED_PARTS)
     # Roman i, v and x are letters too, so a lettered series has gaps.
     bare = (style == ARABIC) + 2 * (style == LETTER) + 4 * (headings.order[rows] < 2)
     bare += 8 * ((words.lines.capitals[line] > MOSTLY_CAPITALS) | (words.count[line] == 1))

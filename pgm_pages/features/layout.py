@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from pgm_pages._base.arrays import Bools, Floats, Ints, kernel
-from pgm_pages.features.contents import ascending, final_numbers
+from pgm_pages.features.contents import ascending
 from pgm_pages.features.counts import Bags
 from pgm_pages.features.heading_lines import TOP_LINES
 from pgm_pages.features.line_words import HEADING_WORDS, LineWords
@@ -82,7 +82,7 @@ def line_columns(words: LineWords) -> Columns:
     }
     rise = np.diff(lines.initial, prepend=0)
     rise[lines.rank == 0] = lines.initial[lines.rank == 0]
-    final = final_numbers(words)
+    final = words.final_numbers
     tallies = {
         "lines from a capital": lines.opens == UPPER,
         "lines from a digit": lines.opens == DIGIT,

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pgm_pages._base.arrays import Bools, Ints
+from pgm_pages._base.arrays import Bools, Ints, kernel
 from pgm_pages.features.lines import DIGIT, UPPER, Lines
 from pgm_pages.features.matching import MOSTLY_CAPITALS
 from pgm_pages.features.tokens import Texts, Tokens, tokenize_bytes, utf8_buffers
-from pgm_pages.features.word_kinds import WordKinds, word_kinds
+from pgm_pages.features.word_kinds import ARABIC, ROMAN, WordKinds, word_kinds
 
 HEADING_WORDS = 4
 """A heading's number and the name of its part are among this many first words."""
@@ -27,9 +27,8 @@ class LineWords:
 
     def word(self, rows: Ints, at: int | Ints) -> Ints:
         """A word of each of some lines, from the end if `at` is negative; -1 where it has none."""
-        count = self.count[rows]
-        at = np.where(np.less(at, 0), count + at, at)
-        return np.asarray(self._ids[np.where((at >= 0) & (at < count), self.first[rows] + at, -1)])
+        places = np.full(len(rows), at, np.int64)
+        return _words_at(self.tokens.ids, self.first, self.count, rows, places)
 
     @cached_property
     def displayed(self) -> Bools:
@@ -84,8 +83,22 @@ class LineWords:
         return np.fromiter(map(len, self.tokens.words), np.int32, len(self.tokens.words))
 
     @cached_property
-    def _ids(self) -> Ints:
-        return np.append(self.tokens.ids, np.int32(-1))
+    def final_numbers(self) -> Ints:
+        """The number that ends each line: negative if roman, and 0 if there is none."""
+        last = self.word(np.arange(len(self.count)), -1)
+        style, value = self.kinds.style[last], self.kinds.value[last]
+        is_roman = (style == ROMAN) & (self.count > 1) & (value < 60)
+        return np.where(style == ARABIC, value, -value * is_roman * (self.lines.capitals < 0.99))
+
+
+@kernel
+def _words_at(ids: Ints, first: Ints, count: Ints, rows: Ints, places: Ints) -> Ints:
+    words = np.empty(len(rows), np.int32)
+    for index in range(len(rows)):
+        row = rows[index]
+        at = places[index] + count[row] * (places[index] < 0)
+        words[index] = ids[first[row] + at] if 0 <= at < count[row] else -1
+    return words
 
 
 def line_words(texts: Texts, lines: Lines) -> LineWords:

@@ -63,9 +63,14 @@ class Lines:
 
     def total(self, values: Ints | Floats | Bools) -> Floats:
         """Each page's sum."""
-        # One more row gives the empty pages at the end somewhere to point.
-        sums = np.add.reduceat(np.append(values, np.float32(0)), self.offsets[:-1])
-        return np.asarray(sums * (np.diff(self.offsets) > 0))
+        sums = np.zeros(len(self.offsets) - 1, np.result_type(values, np.float32))
+        sums[self._filled] = np.add.reduceat(values, self.offsets[self._filled], dtype=sums.dtype)
+        return sums
+
+    @cached_property
+    def _filled(self) -> Ints:
+        """The pages that have a line."""
+        return np.flatnonzero(np.diff(self.offsets))
 
 
 def scan_lines(texts: Texts) -> Lines:

@@ -96,12 +96,12 @@ def near_matches(lines: Candidates, headings: list[str]) -> Ints:
     """Rows of a line, a heading that it starts with, and whether it also ends there."""
     lengths = np.array([len(heading) for heading in headings], np.int64)
     letters = spelled(headings)
-    room = len(lines.length)
+    room, places = len(lines.length), np.zeros(letters.max(initial=0) + 2, np.int64)
     while True:
         matches = np.empty((room, 3), np.int64)
-        found = _near_matches(lines.letters, lines.length, letters, lengths, matches)
+        found = _near_matches(lines.letters, lines.length, letters, lengths, places, matches)
         if found <= room:
-            return matches[:found]
+            return matches[np.argsort(matches[:found, 0], kind="stable")]
         room = found
 
 
@@ -120,43 +120,59 @@ def _bit_count(bits: np.uint64) -> int:
     return count
 
 
+@inlined
+def _edit_distances(
+    letters: Ints, line: int, reach: int, places: Ints, size: int
+) -> tuple[int, int]:
+    """Levenshtein's, from a heading to the nearest start of a line, and to its first `reach`.
+
+    Myers (1999): bit i of `up` or `down` says that a column of the table rises or falls at row i.
+    """
+    up, down, distance, best = -1, 0, size, size
+    for at in range(reach):
+        equal = places[min(letters[line, at], len(places) - 1)]
+        level = (((equal & up) + up) ^ up) | equal | down
+        more, less = down | ~(level | up), up & level
+        distance += (more >> (size - 1) & 1) - (less >> (size - 1) & 1)
+        best = min(best, distance)
+        more = more << 1 | 1
+        up, down = less << 1 | ~(level | more), more & level
+    return best, distance
+
+
 @kernel
-def _near_matches(letters: Ints, lengths: Ints, headings: Ints, sizes: Ints, matches: Ints) -> int:
-    """Fill `matches` as far as it has room, and return how many there are."""
+def _near_matches(
+    letters: Ints, lengths: Ints, headings: Ints, sizes: Ints, places: Ints, matches: Ints
+) -> int:
+    """Fill `matches` as far as it has room, and return how many there are.
+
+    `places` is room for where each code point stands in a heading, as bits; the last is in none.
+    """
+    # Row n has the pairs among each line's first n letters.
+    offered = np.zeros((LETTERS_KEPT + 1, len(letters)), np.uint64)
+    for at in range(1, LETTERS_KEPT):
+        for line in range(len(letters)):
+            pair = _pair_bit(letters, line, at) * np.uint64(at < lengths[line])
+            offered[at + 1, line] = offered[at, line] | pair
     found = 0
-    wanted, offered = np.empty(len(sizes), np.uint64), np.empty(LETTERS_KEPT + 1, np.uint64)
-    offered[0] = offered[1] = 0
     for h in range(len(sizes)):
-        wanted[h] = 0
-        for at in range(1, sizes[h]):
-            wanted[h] |= _pair_bit(headings, h, at)
-    distances = np.empty(LETTERS_KEPT + 1, np.int64)
-    for line in range(len(letters)):
-        length = min(lengths[line], LETTERS_KEPT)
-        for at in range(1, length):
-            offered[at + 1] = offered[at] | _pair_bit(letters, line, at)
-        for h in range(len(sizes)):
-            size = sizes[h]
-            allowed = size // LETTERS_PER_ERROR
-            reach = min(length, size + allowed)
+        size, allowed, wanted = sizes[h], sizes[h] // LETTERS_PER_ERROR, np.uint64(0)
+        for at in range(1, size):
+            wanted |= _pair_bit(headings, h, at)
+        for at in range(size):
+            places[headings[h, at]] |= 1 << at
+        furthest = min(size + allowed, LETTERS_KEPT)
+        pairs = offered[furthest]
+        for line in range(len(pairs)):
             # Each error spoils at most two pairs, which rules out nearly every line at once.
-            if reach < size - allowed or _bit_count(wanted[h] & ~offered[reach]) > 2 * allowed:
+            if _bit_count(wanted & ~pairs[line]) > 2 * allowed or lengths[line] < size - allowed:
                 continue
-            # Levenshtein: distances[n] is from the heading so far to the line's first n letters.
-            for n in range(reach + 1):
-                distances[n] = n
-            best = 0
-            for i in range(size):
-                diagonal, distances[0], best = distances[0], i + 1, i + 1
-                for n in range(1, reach + 1):
-                    changed = diagonal + (letters[line, n - 1] != headings[h, i])
-                    diagonal = distances[n]
-                    distances[n] = min(changed, diagonal + 1, distances[n - 1] + 1)
-                    best = min(best, distances[n])
-                if best > allowed:
-                    break
+            reach = min(lengths[line], furthest)
+            best, whole = _edit_distances(letters, line, reach, places, size)
             if best <= allowed and found < len(matches):
                 matches[found, 0], matches[found, 1] = line, h
-                matches[found, 2] = lengths[line] == reach and distances[reach] <= allowed
+                matches[found, 2] = lengths[line] == reach and whole <= allowed
             found += best <= allowed
+        for at in range(size):
+            places[headings[h, at]] = 0
     return found

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from pgm_pages._base.arrays import Floats
+from pgm_pages._base.arrays import Floats, kernel
 from pgm_pages._base.storage import require, storable
 from pgm_pages.features.layout import Columns
 
@@ -48,7 +48,15 @@ class Scaler:
         scores = np.empty((len(self.names), len(next(iter(columns.values())))), np.float32)
         for row, name in zip(scores, self.names, strict=True):
             row[:] = columns[name]
-        scores -= self.centres[:, None].astype(np.float32)
-        scores /= self.scales[:, None].astype(np.float32)
-        scores[np.isnan(scores)] = 0
-        return np.asarray(scores.clip(-MAX_SCORE, MAX_SCORE, out=scores).T)
+        _standardise(scores, self.centres.astype(np.float32), self.scales.astype(np.float32))
+        return scores.T
+
+
+@kernel
+def _standardise(values: Floats, centres: Floats, scales: Floats) -> None:
+    limit = np.float32(MAX_SCORE)
+    for row in range(len(values)):
+        own, centre, scale = values[row], centres[row], scales[row]
+        for page in range(len(own)):
+            score = (own[page] - centre) / scale
+            own[page] = min(max(score, -limit), limit) if score == score else np.float32(0)

@@ -9,7 +9,7 @@ from pgm_pages.features.heading_lines import NUMBERED_PARTS
 from pgm_pages.features.layout import Columns
 from pgm_pages.features.lines import LOWER, STOP
 from pgm_pages.features.pages import PageFeatures
-from pgm_pages.features.word_kinds import ARABIC, LETTER, PARTS, ROMAN, SPELLED
+from pgm_pages.features.word_kinds import ARABIC, LETTER, PARTS, ROMAN, SPELLED, is_among
 
 _GROUPS = {
     "a chapter": ["chapter"],
@@ -32,11 +32,15 @@ def heading_columns(features: PageFeatures) -> Columns:
 
 def prominence(features: PageFeatures) -> Floats:
     """For each of the `headings` lines, how much it stands out as the first line of a title."""
+    return features.derived("prominence", lambda: _prominence(features))
+
+
+def _prominence(features: PageFeatures) -> Floats:
     line, headings = heading_columns(features), features.headings
     in_series = np.add(
         line["follows the number before"], line["leads to the next number"], dtype=float
     )
-    numbered = np.isin(headings.part, NUMBERED_PARTS) & (headings.depth == 1)
+    numbered = is_among(headings.part, NUMBERED_PARTS) & (headings.depth == 1)
     named = (headings.part >= 0) & ~line["names a caption"].astype(bool)
     sparse = line["others of its form per page"] < 0.6
     return np.asarray(
@@ -126,14 +130,14 @@ def _heading_columns(features: PageFeatures) -> Columns:
     }
     columns["repeats the number of the last such heading"] = _repeats_a_number(features)
     for name, parts in _GROUPS.items():
-        columns[f"names {name}"] = np.isin(headings.part, [PARTS.index(part) for part in parts])
+        columns[f"names {name}"] = is_among(headings.part, [PARTS.index(part) for part in parts])
     return columns
 
 
 def _repeats_a_number(features: PageFeatures) -> Bools:
     """Whether "Chapter 3" follows "Chapter 3", as the first running head of a chapter does."""
     headings = features.headings
-    named = np.isin(headings.part, NUMBERED_PARTS) & (headings.depth == 1)
+    named = is_among(headings.part, NUMBERED_PARTS) & (headings.depth == 1)
     rows = np.flatnonzero(named & ~features.is_contents[headings.page])
     form = features.documents.document[headings.page[rows]] * len(PARTS) + headings.part[rows]
     order = np.argsort(form, kind="stable")
@@ -146,10 +150,16 @@ def _repeats_a_number(features: PageFeatures) -> Bools:
 def _start_columns(features: PageFeatures) -> Columns:
     documents, headings, pages = features.documents, features.headings, len(features)
     best, by_line = most_prominent(features), heading_columns(features)
-    columns: Columns = {
-        f"the heading: {name}": np.append(values, 0)[best] for name, values in by_line.items()
-    }
-    score = np.append(prominence(features), 0)[best].clip(0)
+    has_heading = np.flatnonzero(best >= 0)
+    rows = best[has_heading]
+
+    def of_heading(values: Floats | Ints | Bools) -> Floats:
+        found = np.zeros(pages)
+        found[has_heading] = values[rows]
+        return found
+
+    columns: Columns = {f"the heading: {name}": of_heading(v) for name, v in by_line.items()}
+    score = of_heading(prominence(features)).clip(0)
     lengths = documents.lengths[documents.document]
 
     def share(marked: Floats) -> Floats:

@@ -177,7 +177,7 @@ def _scan(data: Ints, bounds: Ints, ascii_letter: Ints, is_word: Bools) -> tuple
     return ids[: offsets[-1]], offsets, spellings[:spelled]
 
 
-@kernel
+@inlined
 def _split(
     data: Ints,
     at: int,

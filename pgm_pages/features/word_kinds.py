@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pgm_pages._base.arrays import Ints
+from pgm_pages._base.arrays import Bools, Ints
 from pgm_pages.features.part_names import NUMBER_WORDS, PART_NAMES
 
 NO_NUMBER, ARABIC, ROMAN, SPELLED, LETTER = range(5)
@@ -39,6 +39,13 @@ def roman(number: int) -> str:
     return "".join(_DIGITS[int(d)].translate(str.maketrans("abc", signs)) for d, signs in places)
 
 
+def is_among(parts: Ints, wanted: Sequence[int]) -> Bools:
+    """`np.isin` for positions in `PARTS`, or -1, at a fraction of its cost."""
+    table = np.zeros(len(PARTS) + 1, bool)
+    table[wanted] = True
+    return table.take(parts)
+
+
 def word_kinds(words: list[str], doubtful: Ints, more: Sequence[str] = ()) -> WordKinds:
     """The `doubtful` words, those of headings, may have accents and one misread letter."""
     rows, kinds = _known_words()
@@ -55,6 +62,8 @@ def _nearest(word: str, rows: dict[str, int]) -> int:
         word = _unaccented(word)
     if word in rows or len(word) < _MIN_LETTERS_FOR_A_SLIP:
         return rows.get(word, -1)
+    if _known_halves().isdisjoint(_halves(word)):
+        return -1
     return max(map(rows.get, _slips(word), repeat(-1)))
 
 
@@ -65,6 +74,16 @@ def _unaccented(word: str) -> str:
 
 def _slips(word: str) -> list[str]:
     return [f"{word[:at]}?{word[at + 1 :]}" for at in range(len(word))]
+
+
+def _halves(word: str) -> tuple[str, str]:
+    """One misread letter leaves one of them whole."""
+    return word[: len(word) // 2], word[len(word) // 2 :]
+
+
+@cache
+def _known_halves() -> frozenset[str]:
+    return frozenset(half for word in _known_words()[0] if "?" in word for half in _halves(word))
 
 
 @cache

@@ -22,10 +22,24 @@ _PRIOR_WORDS, _BACKGROUND_SHARE = 100, 0.5
 class WordTable(Source):
     """A source with a table of P(word | category), which `emissions_` shows and `edit` changes."""
 
+    # A slot is not among the `vars`, so it is not saved.
+    __slots__ = ("_weighed",)
+    _weighed: tuple[Floats, Floats]
+
     reads = "page"
     vocabulary: Vocabulary
     probabilities: Floats
     """(categories or states, terms)."""
+
+    @property
+    def weights(self) -> Floats:
+        """(terms, categories or states): what a word adds to a score. Computed once a table."""
+        if not hasattr(self, "_weighed") or self._weighed[0] is not self.probabilities:
+            self._weighed = self.probabilities, np.ascontiguousarray(self._weights())
+        return self._weighed[1]
+
+    def _weights(self) -> Floats:
+        return log(self.probabilities).T
 
     def with_words(self, changes: Mapping[int, Mapping[int, float]]) -> Self:
         edited = copy.copy(self)
@@ -63,11 +77,11 @@ class NaiveBayes(Emission, WordTable, stored_as="naive Bayes"):
         return float(pseudo_count * log(self.probabilities).sum()) if pseudo_count else 0.0
 
     def log_likelihoods(self, features: PageFeatures) -> Floats:
-        return np.asarray(features.counts(self.vocabulary) @ log(self.probabilities).T)
+        return np.asarray(features.counts(self.vocabulary) @ self.weights)
 
     def contributions(self, features: PageFeatures, on: On, t: int) -> Iterable[Contribution]:
         counts = features.counts(self.vocabulary)
-        return word_contributions(self.vocabulary, counts, t, log(self.probabilities).T)
+        return word_contributions(self.vocabulary, counts, t, self.weights)
 
     def sample(self, rows: np.ndarray, words: int, random: np.random.Generator) -> dict[str, Any]:
         terms = np.array(self.vocabulary.readable, object)
@@ -111,11 +125,11 @@ class DampedNaiveBayes(WordTable, stored_as="damped naive Bayes"):
         return Potentials(self.scores(features))
 
     def scores(self, features: PageFeatures) -> Floats:
-        return np.asarray(self.extractor.blocks(features).words @ self._weights())
+        return np.asarray(self.extractor.blocks(features).words @ self.weights)
 
     def contributions(self, features: PageFeatures, on: On, t: int) -> Iterable[Contribution]:
         words = self.extractor.blocks(features).words
-        return word_contributions(self.vocabulary, words, t, self._weights())
+        return word_contributions(self.vocabulary, words, t, self.weights)
 
     def check(self) -> None:
         super().check()
