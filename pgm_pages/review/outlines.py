@@ -44,7 +44,10 @@ def predicted(posterior: Posterior, marks: Marks) -> pd.DataFrame:
     table = pages.table.take(pages.rows).assign(document=piece, page=pages.numbers)
     known, starts = posterior.known, posterior.starts
     pins = None if known is None else posterior.path.where(np.asarray(known.any(axis=1))).tolist()
-    flags = None if starts is None else [None if flag < 0 else bool(flag) for flag in starts]
+    flags = None
+    if starts is not None:  # a cut starts a document, and need not start a section in it
+        unknown = (starts < 0) | np.isin(pages.numbers, firsts)
+        flags = pd.Series(starts == 1, table.index, object).mask(unknown)
     with suppress(ImpossibleEvidenceError):  # a strict grammar may reject a piece
         return outline(model, table, pins, starts=flags, stack=True)
     return posterior.outline().assign(level=lambda table: table["level"] + 1)
