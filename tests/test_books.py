@@ -105,8 +105,8 @@ def test_the_cards_scores(books, name):
 def test_real_ocr(books, shared_data):
     labels, unlike = classified(books, shared_data / "formats/hathitrust/pages_huckfinn")
     assert not unlike
-    assert set(labels.loc[[1, 2, 3, 4, 6, 8, 12]]) == {"blank"}
-    assert labels.loc[7:10].tolist() == ["title_page", "blank", "title_page", "other_front"]
+    assert set(labels.loc[[1, 3, 4, 8, 12]]) == {"blank"}
+    assert labels.loc[[2, 6, 9, 10]].tolist() == ["cover", "cover", "title_page", "imprint"]
     assert set(labels.loc[13:]) == {"body"}
 
 
@@ -118,11 +118,9 @@ def test_real_counts(books, shared_data):
     assert set(labels.loc[272:]) == {"blank"}
 
 
-@pytest.mark.parametrize(
-    "volume",
-    ["mets/kitodo_dresden_1801", "mets/vls_halle_1712", "hocr/tesseract_33pages_1579.hocr"],
-)
-def test_german_and_latin_are_unlike_the_training_data(books, shared_data, volume):
-    pages = pp.read_pages(shared_data / "formats" / volume)
+def test_german_is_familiar_and_another_alphabet_is_not(books, book, shared_data):
+    labels, unlike = classified(books, shared_data / "formats/mets/kitodo_dresden_1801")
+    assert not unlike
+    assert labels.loc[[5, 7, 30]].tolist() == ["title_page", "body", "body"]
     with pytest.warns(PgmPagesWarning, match="unlike the training data"):
-        books.classify(pages)
+        books.classify(["корабль вышел из гавани утром " * 20] * 30)

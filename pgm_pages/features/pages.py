@@ -50,6 +50,9 @@ class PageFeatures:
 
     def without_text(self) -> "PageFeatures":
         """The same pages as if they had come as word counts."""
+        return self.derived("without text", self._without_text)
+
+    def _without_text(self) -> "PageFeatures":
         other = PageFeatures(self.documents, self.complete)
         other.bags, other.word_classes = self.bags, self.word_classes
         other.texts = pa.nulls(len(self), pa.large_string())

@@ -67,7 +67,9 @@ def _starts_along(model: PageModel, scores: PageScores, pins: Ints | None, parts
     opens[scores.features.documents.offsets[:-1]] = True
     prior = np.where(opens, model.start_prior.changing[parts], model.start_prior.staying[parts])
     goes_on, starts = model.start_likelihoods(scores, pins).T
-    return np.asarray(prior * starts > LEAST_ODDS * (1 - prior) * goes_on)
+    # On a cover or a title page, where a section seldom starts, it must be the likelier.
+    least = np.where(model.start_prior.changing[parts] > 0.5, LEAST_ODDS, 1)
+    return np.asarray(prior * starts > least * (1 - prior) * goes_on)
 
 
 def _spans(

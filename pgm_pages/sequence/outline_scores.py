@@ -20,12 +20,7 @@ def outline_scores(outline: pd.DataFrame, documents: Documents, starts: Ints) ->
 
     Only the pages where `starts` is known count, and only the rows down to the deepest true level.
     """
-    titles: list[Any]
-    levels: list[Any]
-    titles, levels = (
-        documents.column(name).tolist() if name in documents.table else [None] * len(documents)
-        for name in ("title", "level")
-    )
+    titles, levels = _cells(documents, "title"), _cells(documents, "level")
     by_document: dict[Any, pd.DataFrame] = dict(iter(outline.groupby("document", sort=False)))
     scores = {}
     for name, (first, stop) in zip(documents.names, pairwise(documents.offsets), strict=True):
@@ -52,6 +47,10 @@ def outline_scores(outline: pd.DataFrame, documents: Documents, starts: Ints) ->
         scores[name] = len(true), 2 * len(right) / both, 2 * len(titled) / both, accuracy
     columns = ["starts", "start_f1", "title_f1", "level_accuracy"]
     return pd.DataFrame.from_dict(scores, "index", columns=columns).rename_axis("document")
+
+
+def _cells(documents: Documents, name: str) -> list[Any]:
+    return documents.column(name).tolist() if name in documents.table else [None] * len(documents)
 
 
 def _same(title: str | None, true: object) -> bool:

@@ -18,6 +18,7 @@ from pgm_pages.sources.training import TrainingSet
 
 MIN_PAGES = 1000
 """With fewer labelled pages, `Context` has too little to learn from."""
+_ONE_AS_COUNTS_IN = 3
 _WINDOWS = {
     "the page before": (-1, 0),
     "the next page": (1, 2),
@@ -51,13 +52,23 @@ class Context(Source, stored_as="context"):
     def learn(self, training: TrainingSet) -> None:
         features, whole = training.features, training.whole or training
         self.words = Logistic().fitted(training)
-        self.scaler = whole.learned(Context, lambda _: Scaler.learn(self._columns(features)))
+        self.scaler = whole.learned(Context, lambda _: self._scaler(features))
         goes_on = np.maximum(training.beliefs - training.openings, 0)
         outcomes = np.hstack([goes_on, training.openings])
         rows, classes, weights, balance = training.examples(outcomes, training.use)
         opens = (training.use @ training.openings + 0.5) / (training.use.sum() + 1)
         self.prior = np.array([training.prior, opens])
-        inputs = whole.learned("context inputs", self._held_out_inputs)[rows]
+        inputs = self._held_out_inputs(whole, features)[rows]
+        if features.has_text.any():
+            # Some examples are given again as word counts, for documents that come that way.
+            again = slice(None, None, _ONE_AS_COUNTS_IN)
+            inputs = np.vstack(
+                [inputs, self._held_out_inputs(whole, features.without_text())[rows[again]]]
+            )
+            classes, weights = (
+                np.append(classes, classes[again]),
+                np.append(weights, weights[again]),
+            )
         self.perceptron = Perceptron.fit(inputs, classes, weights, balance, 20, training.seed)
 
     def potentials(self, features: PageFeatures) -> Potentials:
@@ -88,13 +99,21 @@ class Context(Source, stored_as="context"):
         require(self.prior.shape == (2, size) and self.prior.min() > 0, "prior")
 
     def _columns(self, features: PageFeatures) -> Columns:
-        return self.words.extractor.columns(features) | context_columns(features)
+        form: Columns = {"comes as word counts": ~features.has_text[features.documents.document]}
+        return self.words.extractor.columns(features) | context_columns(features) | form
 
-    def _held_out_inputs(self, training: TrainingSet) -> Floats:
-        scores = np.zeros_like(training.beliefs, np.float32)
-        for pages, rest in training.folds:
-            scores[pages] = Logistic().fitted(rest).scores(training.features)[pages]
-        return self._inputs(training.features, scores)
+    def _scaler(self, features: PageFeatures) -> Scaler:
+        both_forms: Columns = {"comes as word counts": np.arange(2)}
+        return Scaler.learn(self._columns(features) | both_forms)
+
+    def _held_out_inputs(self, training: TrainingSet, features: PageFeatures) -> Floats:
+        def compute(_: TrainingSet) -> Floats:
+            scores = np.zeros_like(training.beliefs, np.float32)
+            for pages, rest in training.folds:
+                scores[pages] = Logistic().fitted(rest).scores(features)[pages]
+            return self._inputs(features, scores)
+
+        return training.learned(features, compute)
 
     def _inputs(self, features: PageFeatures, scores: Floats | None = None) -> Floats:
         scores = self.words.scores(features) if scores is None else scores

@@ -35,7 +35,7 @@ from pgm_pages.sources.training import TrainingSet
 FOLDS = 5
 MAX_STACKED_PAGES, MAX_FOR_OTHER_INPUT = 60_000, 8_000
 """How many held-out pages teach the weights for whole documents, and each other set of weights."""
-ROUNDS = 8, 10, 12, 15
+ROUNDS = 8, 10, 12
 """How often the loss is evaluated between one estimate of its curvature and the next."""
 NEW_SOURCES = 0.5
 """Of their usual first weights, beside the sources of a model that training starts from."""
@@ -215,7 +215,10 @@ class CrossValidation:
         if reach == PAGE:
             used &= stacker.on == "page"
             stacker = Stacker(stacker.sources, np.ones_like(stacker.run_lengths), 1.0)
-        first = stacker.first_weights * (used | stacker.fixed)[:, None]
+        first = stacker.first_weights
+        if reach == DOCUMENT:
+            first = stacker.around_context(first, alone=not self.inherited)
+        first = first * (used | stacker.fixed)[:, None]
         if self.inherited and self.inherited.stack:
             old = self.inherited.stack.weights[form, reach]
             # The new sources have nothing to say of a category that they have not seen.

@@ -28,7 +28,7 @@ SEQUENCE_WEIGHT = 0.3
 SHARED_SPREAD, CATEGORY_SPREAD, BASE_RATE_SPREAD = 0.5, 0.4, 1.5
 """The priors' standard deviations: of a weight's logarithm, of a category's own part of that, and
 of the base rate in those units."""
-_STRETCH = 50
+_STRETCH, _SHORT_RUN = 50, 10
 _OUTSIDE_WEIGHT, _OUTSIDE_SPREAD = 0.03, 2.5
 _ONE_MISSED_IN, _FEW_PAGES = 7, 700
 _NUDGE = 1e-7
@@ -112,12 +112,37 @@ class Stacker:
         weights = np.array([w for source in self.sources for w in source.first_weights.values()])
         weights = np.tile(weights[:, None], len(self.run_lengths))
         # The pages of a run err together, so each of them must count for less.
-        by_category = self.adds_up & self.where(lambda source: isinstance(source, Context))
-        weights[by_category] *= 0.5 / self.run_lengths
-        weights[self.adds_up & ~by_category] *= min(1, 2.5 * self.typical_run**-0.8)
+        weights[self.adds_up] *= min(1, 2.5 * self.typical_run**-0.8)
         # Where runs are long, most pages that look like an opening are none.
-        weights[self.on == "change"] *= min(1, (10 / self.typical_run) ** 0.35)
+        weights[self.on == "change"] *= self.brevity**0.35
         return weights
+
+    def around_context(self, first: Floats, *, alone: bool) -> Floats:
+        """The first weights where `Context` speaks; `alone`, if no inherited source does too.
+
+        Its odds all but settle a category of single pages, and say little within a long run.
+        """
+        context = next((source for source in self.sources if isinstance(source, Context)), None)
+        if context is None:
+            return first
+        own, first = self.where(lambda source: source is context), first.copy()
+        base_rate = self.where(lambda source: isinstance(source, BaseRate))
+        first[own & self.adds_up] = weight = 0.7 * self.run_lengths**-1.2
+        if alone:
+            first[
+                self.adds_up & self.where(lambda source: source.reads == "page" and source.proven)
+            ] *= 0.15
+            first[base_rate & self.adds_up] = 0.75 * weight * logit(context.prior[0])
+            first[base_rate & (self.on == "change")] = 2.4 - 0.5 * np.log(self.run_lengths)
+        return first
+
+    @property
+    def brevity(self) -> float:
+        """1 where runs are short, and less the longer they are.
+
+        Long runs are few examples: the loss is then mostly by page, and categories differ less.
+        """
+        return min(1.0, _SHORT_RUN / self.typical_run)
 
     def trellis(self, fold: HeldOut, weights: Floats) -> Trellis:
         totals = {on: np.zeros(fold.scores.shape[1:], np.float32) for on in Potentials._fields}
@@ -145,15 +170,16 @@ class Stacker:
             both = np.array([fold.chain.by_category(sums.marginals), sums.openings])
             return both, float(sums.log_likelihood.sum())
 
+        floor, by_sequence = FLOOR * self.brevity, SEQUENCE_WEIGHT * self.brevity
         (free, total), (held, part) = expected(None), expected(fold.known)
         truth = np.exp(fold.known) * labelled[:, None]
-        right = (free[0] * truth).sum(axis=1, keepdims=True) + FLOOR
+        right = (free[0] * truth).sum(axis=1, keepdims=True) + floor
         # d sum_t log P(label_t) is how the posterior moves as the labels are nudged by 1 / P.
         share = self.typical_run**-0.3 * fold.shares[:, None]
         nudged = expected(_NUDGE * share * truth / right)[0]
-        by_page = (share * np.log(right / (1 + FLOOR)))[labelled].sum()
-        loss = SEQUENCE_WEIGHT * (total - part) - by_page
-        slopes = (SEQUENCE_WEIGHT * (free - held) + (free - nudged) / _NUDGE).astype(np.float32)
+        by_page = (share * np.log(right / (1 + floor)))[labelled].sum()
+        loss = by_sequence * (total - part) - by_page
+        slopes = (by_sequence * (free - held) + (free - nudged) / _NUDGE).astype(np.float32)
         stretches = np.arange(0, len(labelled), max(1, min(_STRETCH, len(labelled) // 20)))
         gradient = np.zeros((len(stretches), *weights.shape))
         for row in np.flatnonzero(self.on != "start"):
@@ -175,10 +201,8 @@ class Stacker:
         folds = [fold.with_headings_missed(headings) for fold in folds]
         constant = self.where(lambda source: isinstance(source, BaseRate))[:, None]
         shift = BASE_RATE_SPREAD * np.where(self.adds_up[:, None], self.run_lengths**-0.7, 1)
-        deviation = free[:, None] * np.append(
-            SHARED_SPREAD, np.full(len(self.run_lengths), CATEGORY_SPREAD)
-        )
-
+        by_category = np.full(len(self.run_lengths), CATEGORY_SPREAD * self.brevity)
+        deviation = free[:, None] * np.append(SHARED_SPREAD, by_category)
         # A source from outside has to earn its weight, and may earn much.
         outside = self.where(lambda source: not source.proven) & free
         first = first * np.where(outside, _OUTSIDE_WEIGHT, 1)[:, None]
