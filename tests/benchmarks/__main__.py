@@ -1,6 +1,6 @@
 """Every speed benchmark: `python -m tests.benchmarks [TABLE...]`.
 
-Each table is printed, and replaces its predecessor in docs/benchmarks.md.
+Each table is printed, and replaces its predecessor in docs/benchmarks.md if it has one.
 """
 
 import re
@@ -61,9 +61,9 @@ def main(names):
     for name in names or TABLES:
         table = markdown(TABLES[name]())
         print(table, flush=True)
-        before, after = re.split(rf"(?<=<!-- {name} -->\n)(?:\|.*\n)*", DOC.read_text("utf-8"))
+        parts = re.split(rf"(?<=<!-- {name} -->\n)(?:\|.*\n)*", DOC.read_text("utf-8"))
         with writing(DOC) as draft:
-            draft.write_text(before + table + after, "utf-8")
+            draft.write_text(table.join(parts), "utf-8")
 
 
 if __name__ == "__main__":

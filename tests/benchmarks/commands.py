@@ -46,16 +46,15 @@ def start_up(model="books", repeats=7):
     with TemporaryDirectory() as folder:
         write_text(Path(folder, "book.txt"), _book(0))
         races = [
-            ("--help", ["--help"], "import pandas", 2),
+            ("--help", ["--help"], "import pandas"),
             (
                 f"classify, one book of {BOOK_PAGES} pages",
                 ["classify", "book.txt", "-m", model, "-o", "labels.csv"],
                 "import pgmpy.inference",
-                1,
             ),
         ]
         rows = []
-        for work, arguments, peer, target in races:
+        for work, arguments, peer in races:
             runs = [
                 (_command(arguments, folder), _python(["-c", peer], folder)) for _ in range(repeats)
             ]
@@ -68,7 +67,6 @@ def start_up(model="books", repeats=7):
                     "peer_seconds": theirs.seconds,
                     "times_faster": theirs.seconds / ours.seconds,
                     "times_less_cpu": theirs.cpu_seconds / ours.cpu_seconds,
-                    "target": target,
                 }
             )
     return rows
@@ -97,7 +95,7 @@ def first_run(model="books"):
 
 
 def scaling(model="books", sizes=(100_000, 1_000_000)):
-    """Targets: ten times the pages take at most 11 times the time and 1.3 times the memory."""
+    """How time and memory grow with ten times the pages."""
     rows = []
     inputs = {
         "a folder of books": lambda path, pages: _shelf(path, "text", pages),
@@ -137,7 +135,7 @@ def cores():
 
 
 def jobs(model="books", pages=(("text", 600_000), ("ALTO", 90_000), ("PDF", 60_000))):
-    """`--jobs 2` against one process (target 1.7 for XML and PDF), and the cost per page."""
+    """`--jobs 2` against one process, and the cost per page."""
     rows = []
     for kind, size in pages:
         with TemporaryDirectory() as folder:

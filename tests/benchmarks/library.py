@@ -33,7 +33,7 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def race(work, ours, peer, theirs, target=None, rounds=3):
+def race(work, ours, peer, theirs, rounds=3):
     with threadpool_limits(1):
         ours()
         runs = [(min(seconds(ours) for _ in range(3)), seconds(theirs)) for _ in range(rounds)]
@@ -44,7 +44,6 @@ def race(work, ours, peer, theirs, target=None, rounds=3):
         "peer": peer,
         "peer_ms": 1000 * other,
         "times_faster": other / mine,
-        "target": target,
     }
 
 
@@ -65,21 +64,25 @@ def text_to_labels():
     peer = make_pipeline(CountVectorizer(), MultinomialNB()).fit(train["text"], train["label"])
     one_book = test[test["document"] == test["document"].iloc[0]]
     cases = [
-        ("one thread", test, 1, {"default": 5, "classic": 10}),
-        ("two cores", test, 2, {"default": 8, "classic": 16}),
-        (f"one book of {len(one_book)} pages", one_book, 1, {}),
+        ("one thread", test, 1),
+        ("two cores", test, 2),
+        (f"one book of {len(one_book)} pages", one_book, 1),
     ]
+    models = {
+        "default": fitted("default"),
+        "`books`": pp.load("books"),
+        "classic": fitted("classic"),
+    }
     rows, cores = [], pa.cpu_count()
-    for label, pages, threads, targets in cases:
+    for label, pages, threads in cases:
         pa.set_cpu_count(threads)
-        for name in ("default", "classic"):
+        for name, model in models.items():
             rows.append(
                 race(
                     f"text to labels, {name}, {label}",
-                    lambda name=name, pages=pages: fitted(name).predict(pages),
+                    lambda model=model, pages=pages: model.predict(pages),
                     "`CountVectorizer` + `MultinomialNB`",
                     lambda pages=pages: peer.predict(pages["text"]),
-                    targets.get(name),
                 )
             )
     pa.set_cpu_count(cores)
@@ -125,16 +128,14 @@ def from_counts():
             posteriors,
             name,
             lambda: peer.predict_proba(dense, lengths),
-            30,
-            1,
+            rounds=1,
         ),
         race(
             "one EM iteration, 5,000 words",
             lambda: em.maximise(start, em.expect(start)[0]),
             name,
             lambda: peer.fit(dense, lengths),
-            100,
-            1,
+            rounds=1,
         ),
     ]
 
@@ -179,10 +180,9 @@ def _recursions(name, trellis):
             trellis.sum_product,
             "hmmlearn's C kernels",
             posteriors,
-            4,
-            5,
+            rounds=5,
         ),
-        race(f"max-product, {name}", trellis.max_product, "hmmlearn's C Viterbi", paths, 2, 10),
+        race(f"max-product, {name}", trellis.max_product, "hmmlearn's C Viterbi", paths, rounds=10),
     ]
 
 
@@ -218,8 +218,8 @@ def against_network_libraries():
 
     work = f"all posteriors of {len(issue)} pages"
     return [
-        race(work, ours, "pyAgrum", by_agrum, 20, 10),
-        race(work, ours, "pgmpy `VariableElimination`", by_pgmpy, 500),
+        race(work, ours, "pyAgrum", by_agrum, rounds=10),
+        race(work, ours, "pgmpy `VariableElimination`", by_pgmpy),
     ]
 
 
@@ -271,7 +271,7 @@ _POOLS = []
 
 
 def memory():
-    """What `predict` adds to a loaded table. The target is at most 3 times the text."""
+    """What `predict` adds to a loaded table."""
     pages = pd.concat(books(), ignore_index=True)
     text = pages["text"].str.encode("utf-8").str.len().sum() / 1e6
     rows = []
