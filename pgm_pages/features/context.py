@@ -1,7 +1,6 @@
 """Numbers that place a page in its document: its neighbours, its number, the headings around it."""
 
 import numpy as np
-import pandas as pd
 
 from pgm_pages._base.arrays import Bools, Floats, Ints, kernel
 from pgm_pages.documents.table import Documents
@@ -71,8 +70,13 @@ def _window_means(values: Floats, offsets: Ints, windows: Ints, means: Floats) -
 
 def document_medians(values: Floats, documents: Documents) -> Floats:
     """(pages, columns): the median of each page's document, ignoring NaN."""
-    medians = pd.DataFrame(values).groupby(documents.document).median().to_numpy()
-    return np.asarray(medians[documents.document])
+    firsts, columns = documents.offsets[:-1], np.arange(values.shape[1])
+    # Each column in order within each document, with NaN last.
+    order = values.argsort(axis=0)
+    order = order[documents.document[order].argsort(axis=0, kind="stable"), columns]
+    known = np.add.reduceat(~np.isnan(values), firsts, dtype=int)
+    middles = firsts[:, None] + np.array([(known - 1).clip(0), known]) // 2
+    return np.asarray(values[order[middles, columns], columns].mean(axis=0)[documents.document])
 
 
 def pages_since(marked: Bools, documents: Documents) -> Floats:

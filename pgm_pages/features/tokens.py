@@ -47,6 +47,21 @@ class Tokens(NamedTuple):
         return [[self.words[i] for i in ids] for ids in np.split(self.ids, self.offsets[1:])[:-1]]
 
 
+class WordIndex:
+    """Where words stand in a list, found many at once. It knows them by hash, as `_scan` does.
+
+    >>> WordIndex(["ship", "mâle"]).find(["mâle", "male", "ship", ""]).tolist()
+    [1, -1, 0, -1]
+    """
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._table = np.zeros((2 << len(words).bit_length(), 2), np.uint64)
+        _look_up(*utf8_buffers(words), self._table, True)
+
+    def find(self, words: Texts) -> Ints:
+        return _look_up(*utf8_buffers(words), self._table, False)
+
+
 def fold(word: str) -> str:
     """The form in which words are compared: case-folded and in Unicode's NFKC."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
@@ -241,6 +256,24 @@ def _slot(table: Ints, digest: np.uint64) -> np.uint64:
     while table[slot, 0] != digest and table[slot, 0] != 0:
         slot = (slot + _ONE) & mask
     return slot
+
+
+@kernel
+def _look_up(data: Ints, bounds: Ints, table: Ints, enter: bool) -> Ints:
+    """Each word's position, or -1. The table holds one more, so that a free row says -1."""
+    digests = np.empty(len(bounds) - 1, np.uint64)
+    for word in range(len(digests)):
+        digest = _MULTIPLIER
+        for at in range(np.uint64(bounds[word]), np.uint64(bounds[word + 1])):
+            digest = _mixed(digest, data[at])
+        digests[word] = digest
+    positions = np.empty(len(digests), np.int32)
+    for word in range(len(digests)):
+        slot = _slot(table, digests[word])
+        if enter:
+            table[slot, 0], table[slot, 1] = digests[word], word + 1
+        positions[word] = np.int64(table[slot, 1]) - 1
+    return positions
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from pgm_pages._base.storage import require, storable
 from pgm_pages.errors import InputError, SettingError, listing
 from pgm_pages.features.counts import Bags, Matrix
 from pgm_pages.features.stop_words import stop_words
-from pgm_pages.features.tokens import tokenize
+from pgm_pages.features.tokens import WordIndex, tokenize
 
 _START_LETTERS = 4
 
@@ -113,7 +113,7 @@ class Vocabulary:
         return int(columns[0])
 
     def _look_up(self, terms: list[str]) -> Ints:
-        return np.fromiter(map(self._column.get, terms, repeat(-1)), np.int32, len(terms))
+        return self._index.find(terms)
 
     def _may_stem_to_a_term(self, words: list[str]) -> Bools:
         """Rule out most English words by how they start: stemming is slower than counting."""
@@ -129,6 +129,10 @@ class Vocabulary:
         for root in {root[:_START_LETTERS] for root in roots}:
             starts[tuple(ord(letter) % 32 for letter in root)] = True
         return starts
+
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex(self.terms)
 
     @cached_property
     def _column(self) -> dict[str, int]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from pgm_pages._base.arrays import Bools, Ints
 from pgm_pages.features.part_names import NUMBER_WORDS, PART_NAMES
+from pgm_pages.features.tokens import WordIndex
 
 NO_NUMBER, ARABIC, ROMAN, SPELLED, LETTER = range(5)
 PARTS = list(PART_NAMES)
@@ -49,7 +50,7 @@ def is_among(parts: Ints, wanted: Sequence[int]) -> Bools:
 def word_kinds(words: list[str], doubtful: Ints, more: Sequence[str] = ()) -> WordKinds:
     """The `doubtful` words, those of headings, may have accents and one misread letter."""
     rows, kinds = _known_words()
-    spelt = np.fromiter(map(rows.get, words, repeat(-1)), np.int32, len(words))
+    spelt = _known_index().find(words)
     meant = spelt.copy()
     for word in doubtful[spelt[doubtful] < 0].tolist():
         meant[word] = _nearest(words[word], rows)
@@ -84,6 +85,11 @@ def _halves(word: str) -> tuple[str, str]:
 @cache
 def _known_halves() -> frozenset[str]:
     return frozenset(half for word in _known_words()[0] if "?" in word for half in _halves(word))
+
+
+@cache
+def _known_index() -> WordIndex:
+    return WordIndex([*_known_words()[0]])
 
 
 @cache
