@@ -98,12 +98,12 @@ def write_sheet(
     if table_format(path) != "xlsx":
         write_table(sheet, path)
         return
-    from pgm_pages.review.workbook import dress
+    from pgm_pages.review.workbook import format_workbook
 
     plain = io.BytesIO()
     write_table(sheet, plain, "xlsx")
     with writing(path) as draft, draft.open("wb") as stream:
-        dress(plain, _WIDTHS, categories).save(stream)
+        format_workbook(plain, _WIDTHS, categories).save(stream)
 
 
 def _least_certain(

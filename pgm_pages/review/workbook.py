@@ -18,7 +18,7 @@ _HELP = (
 )
 
 
-def dress(
+def format_workbook(
     plain: IO[bytes], widths: Mapping[str, int], categories: Sequence[Category]
 ) -> openpyxl.Workbook:
     """A written table with widths, a filter, and a list of categories in each `label` cell."""

@@ -39,7 +39,7 @@ ROUNDS = 8, 10, 12
 """How often the loss is evaluated between one estimate of its curvature and the next."""
 NEW_SOURCES = 0.5
 """Of their usual first weights, beside the sources of a model that training starts from."""
-_OVERRULED = -50
+_OVERRULED, _MOST = -50, 0.7
 
 
 class SoftLabels(NamedTuple):
@@ -185,7 +185,8 @@ class CrossValidation:
         sources = self.fold_sources[0] if self.fold_sources else self.sources
         lengths = ((pages + 1) / (runs + 1)).clip(1)
         switch = self.inherited.switch if self.inherited else None
-        return Stacker(sources, lengths, float(np.average(lengths, weights=pages)), switch)
+        typical = float(np.average(lengths, weights=pages))
+        return Stacker(sources, lengths, typical, switch, pages.max() > _MOST * pages.sum())
 
     def folds(self, scores: Floats, reach: int = DOCUMENT) -> list[HeldOut]:
         training, folds = self.training, []

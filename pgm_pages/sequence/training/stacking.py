@@ -89,6 +89,8 @@ class Stacker:
     typical_run: float
     """The length of the run that a page is in, on average."""
     switch: Switch | None = None
+    one_main_category: bool = False
+    """Whether one has most of the pages, as the text has in books."""
 
     @cached_property
     def on(self) -> np.ndarray:
@@ -128,7 +130,7 @@ class Stacker:
         own, first = self.where(lambda source: source is context), first.copy()
         base_rate = self.where(lambda source: isinstance(source, BaseRate))
         first[own & self.adds_up] = weight = 0.7 * self.run_lengths**-1.2
-        if alone:
+        if alone and self.one_main_category:
             first[
                 self.adds_up & self.where(lambda source: source.reads == "page" and source.proven)
             ] *= 0.15
@@ -138,11 +140,16 @@ class Stacker:
 
     @property
     def brevity(self) -> float:
-        """1 where runs are short, and less the longer they are.
-
-        Long runs are few examples: the loss is then mostly by page, and categories differ less.
-        """
+        """1 where runs are short, and less the longer they are."""
         return min(1.0, _SHORT_RUN / self.typical_run)
+
+    @property
+    def freedom(self) -> float:
+        """Beside one main category, long runs of the others are too few to learn much from.
+
+        The loss is then mostly by page, and a category's weights stay close to the shared ones.
+        """
+        return self.brevity if self.one_main_category else 1.0
 
     def trellis(self, fold: HeldOut, weights: Floats) -> Trellis:
         totals = {on: np.zeros(fold.scores.shape[1:], np.float32) for on in Potentials._fields}
@@ -170,7 +177,7 @@ class Stacker:
             both = np.array([fold.chain.by_category(sums.marginals), sums.openings])
             return both, float(sums.log_likelihood.sum())
 
-        floor, by_sequence = FLOOR * self.brevity, SEQUENCE_WEIGHT * self.brevity
+        floor, by_sequence = FLOOR * self.freedom, SEQUENCE_WEIGHT * self.freedom
         (free, total), (held, part) = expected(None), expected(fold.known)
         truth = np.exp(fold.known) * labelled[:, None]
         right = (free[0] * truth).sum(axis=1, keepdims=True) + floor
@@ -201,7 +208,7 @@ class Stacker:
         folds = [fold.with_headings_missed(headings) for fold in folds]
         constant = self.where(lambda source: isinstance(source, BaseRate))[:, None]
         shift = BASE_RATE_SPREAD * np.where(self.adds_up[:, None], self.run_lengths**-0.7, 1)
-        by_category = np.full(len(self.run_lengths), CATEGORY_SPREAD * self.brevity)
+        by_category = np.full(len(self.run_lengths), CATEGORY_SPREAD * self.freedom)
         deviation = free[:, None] * np.append(SHARED_SPREAD, by_category)
         # A source from outside has to earn its weight, and may earn much.
         outside = self.where(lambda source: not source.proven) & free
