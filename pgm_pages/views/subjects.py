@@ -45,7 +45,7 @@ _ON_RAILS = range(3, 7)
 _SIDING = 80
 _GAP = 6
 _FOR, _AGAINST = "#ffc400", "#9aa3d0"
-_CARD, _NARROWEST = 180, 142
+_CARD, _NARROWEST = 180, 138
 _LINE = 27
 
 
